@@ -1,0 +1,1 @@
+"""A reproducible companion to "Online Multi-Armed Bandits with Adaptive Inference"."""
