@@ -1,0 +1,1 @@
+"""Everything behind `paperlib reproduce` and `paperlib check`. None of it is public."""
