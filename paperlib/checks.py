@@ -4,9 +4,13 @@ import math
 from numbers import Real
 
 import numpy as np
+import psutil
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+# Rewards are squared and divided by small probabilities; this leaves room for both.
+LARGEST_REWARD = 1e100
 
 
 def number(
@@ -52,3 +56,23 @@ def numbers(name: str, values: ArrayLike, **limits: float) -> Floats:
     for position in (array.argmin(), array.argmax()):
         number(f"{name}[{position}]", array[position], **limits)
     return array
+
+
+def one_or_each(name: str, values: ArrayLike, n_arms: int, **limits: float) -> Floats:
+    """Return one number an arm, from a single number or from as many as there are arms."""
+    if not np.iterable(values) or isinstance(values, str):
+        return np.full(n_arms, number(name, np.asarray(values).item(), **limits))
+    array = numbers(name, values, **limits)
+    if len(array) != n_arms:
+        raise ValueError(f"{name} has {len(array)} values for {n_arms} arms; give 1 or {n_arms}")
+    return array
+
+
+def fits_in_memory(request: str, n_bytes: float, fix: str) -> None:
+    """Refuse, before any work, a request that would take more than the free memory."""
+    free = psutil.virtual_memory().available
+    if n_bytes > free:
+        raise MemoryError(
+            f"{request} would take about {n_bytes / 1e9:,.1f} GB, and the limit is the "
+            f"{free / 1e9:,.1f} GB of memory now free; {fix}"
+        )
