@@ -1,0 +1,103 @@
+"""One of our policies at work on one experiment, a round or a block of rounds at a time."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from paperlib import checks, rules
+from paperlib.checks import LARGEST_REWARD, Floats
+from paperlib.jit import compiled
+from paperlib.quadrature.kernel import SLOT
+from paperlib.rules.shared import believe
+from paperlib.rules.state import ARM, RUN, Arms, Rule, Run, Slots
+
+SCORING_RULES = (Rule.CAUSAL, Rule.READING, Rule.GUARDED)
+
+
+class Agent:
+    """What `policy.start` returns. `settings` are fields of `rules.state.RUN`."""
+
+    def __init__(self, n_arms: int, horizon: int, known_sd: Any = None, **settings: Any) -> None:
+        n_arms = checks.whole_number("n_arms", n_arms, at_least=2)
+        horizon = checks.whole_number("horizon", horizon, at_least=1)
+        self.run: Run = np.zeros(1, RUN)[0]
+        self.arms: Arms = np.zeros(n_arms, ARM)
+        self.slots: Slots = np.zeros(n_arms, SLOT)
+        first_pulls = settings["first_pulls_each"] * n_arms
+        if horizon < first_pulls:
+            raise ValueError(
+                f"horizon is {horizon}, but this policy starts with {first_pulls} first pulls on "
+                f"{n_arms} arms; give a horizon of at least {first_pulls}"
+            )
+        defaults = {"first_pulls_left": first_pulls, "drop_z": -NormalDist().inv_cdf(1 / horizon)}
+        for name, value in (defaults | settings).items():
+            self.run[name] = value
+        self.arms["active"] = True
+        if known_sd is not None:
+            self.arms["known_sd"] = checks.one_or_each("sd", known_sd, n_arms)
+        if settings["rule"] == Rule.UNIFORM:
+            self.arms["pi"] = 1 / n_arms
+        else:
+            self.arms["pi"][0] = 1.0
+
+    def probabilities(self) -> Floats:
+        """The probabilities to draw the next arm from."""
+        return self.arms["pi"].copy()
+
+    def update(self, arm: int, reward: float) -> None:
+        """Learn from one round. A rejected arm or reward leaves the agent as it was."""
+        arm = checks.whole_number("arm", arm)
+        if arm >= len(self.arms):
+            raise ValueError(f"arm is {arm}; give a number from 0 to {len(self.arms) - 1}")
+        reward = float(reward) if isinstance(reward, bool | np.bool_) else reward
+        reward = checks.number("reward", reward, above=-LARGEST_REWARD, below=LARGEST_REWARD)
+        state = self.arms[arm]
+        is_first_pull = state["pulls"] < self.run["first_pulls_each"]
+        if self.run["rule"] in SCORING_RULES and state["pi"] == 0 and not is_first_pull:
+            raise ValueError(
+                f"arm {arm} has probability 0 in round {self.run['round'] + 1}, and its score "
+                "divides by that; draw the arm from probabilities()"
+            )
+        _update(self.run, self.arms, self.slots, arm, reward)
+
+    def prob_best(self) -> Floats:
+        """Each arm's P(largest) before the floor is mixed in; even while there is no belief."""
+        out = np.full(len(self.arms), 1 / len(self.arms))
+        if self.run["has_belief"]:
+            _believe(self.arms, out, self.slots)
+        return out
+
+    @property
+    def active(self) -> NDArray[np.bool_]:
+        """Which arms have not been dropped."""
+        return self.arms["active"].copy()
+
+    @property
+    def state(self) -> pd.DataFrame:
+        """A row an arm: pulls, r̄, μ̂, σ̂, the next round's π, and whether it is active."""
+        shown = {name: self.arms[name].copy() for name in ("pulls", "mean")}
+        table = pd.DataFrame(shown | beliefs(self.arms) | {"pi": self.probabilities()})
+        return table.assign(active=self.active).rename_axis("arm")
+
+
+def beliefs(arms: Arms) -> dict[str, Floats]:
+    """μ̂ and σ̂ from arm records, with NaN where the policy has formed none yet."""
+    formed = (arms["weight_sum"] > 0) | (arms["sigma"] > 0) | (arms["estimate"] != 0)
+    return {
+        "estimate": np.where(formed, arms["estimate"], np.nan),
+        "sigma": np.where(arms["sigma"] > 0, arms["sigma"], np.nan),
+    }
+
+
+@compiled
+def _update(run: Run, arms: Arms, slots: Slots, pulled: int, reward: float) -> None:
+    rules.observe(run, arms, pulled, reward)
+    rules.decide(run, arms, slots)
+
+
+@compiled
+def _believe(arms: Arms, out: Floats, slots: Slots) -> None:
+    believe(arms, out, slots)

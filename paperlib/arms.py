@@ -1,0 +1,146 @@
+"""What the arms pay.
+
+A set of arms has `means`, `sds` and `labels`, and gives a run two things: `draw_means` once, then
+`draw_rewards` for each block of rounds, as a table of what every arm would pay in every round.
+A round uses one random number for all arms, which is harmless because only one is ever seen.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from paperlib import checks
+from paperlib.checks import LARGEST_REWARD, Floats
+
+_REWARD_RANGE = {"above": -LARGEST_REWARD, "below": LARGEST_REWARD}
+
+
+class Arms:
+    """What all sets of arms share."""
+
+    sds: Floats
+
+    def __init__(self, means: Floats, labels: Sequence[Hashable] | None = None) -> None:
+        if len(means) < 2:
+            raise ValueError(f"means is {means.tolist()}; a bandit needs at least two arms")
+        self.means = means
+        self.labels = list(range(len(means)) if labels is None else labels)
+        if len(self.labels) != len(means):
+            raise ValueError(f"labels is {labels!r}; give one for each of the {len(means)} arms")
+
+    def __repr__(self) -> str:
+        means, sds = (", ".join(f"{x:g}" for x in values) for values in (self.means, self.sds))
+        return f"<{type(self).__name__} arms: means {means}; sds {sds}>"
+
+    def draw_means(self, rng: Generator) -> Floats:
+        return self.means
+
+    def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
+        """Arms × rounds. `means` has a row an arm; `progress` goes from 0 to 1 over the horizon."""
+        raise NotImplementedError
+
+
+class Gaussian(Arms):
+    """Normal rewards, with one `sd` or one an arm."""
+
+    def __init__(
+        self, means: ArrayLike, sd: ArrayLike, *, labels: Sequence[Hashable] | None = None
+    ) -> None:
+        super().__init__(checks.numbers("means", means, **_REWARD_RANGE), labels)
+        self.sds = checks.one_or_each("sd", sd, len(self.means), at_least=0, below=LARGEST_REWARD)
+
+    def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
+        rewards = self.sds[:, None] * rng.standard_normal(len(progress))
+        rewards += means
+        return rewards
+
+
+class RandomGaussian(Gaussian):
+    """Normal rewards whose means are drawn afresh in each run, from N(0, `spread`²)."""
+
+    def __init__(self, n_arms: int, spread: float, sd: ArrayLike = 1.0) -> None:
+        super().__init__(np.zeros(checks.whole_number("n_arms", n_arms, at_least=2)), sd)
+        self.spread = checks.number("spread", spread, at_least=0, below=LARGEST_REWARD)
+
+    def __repr__(self) -> str:
+        return f"<{len(self.means)} RandomGaussian arms: means from N(0, {self.spread:g}²)>"
+
+    def draw_means(self, rng: Generator) -> Floats:
+        return self.spread * rng.standard_normal(len(self.means))
+
+
+class Bernoulli(Arms):
+    """Rewards of 1 with probability `means`, and 0 otherwise."""
+
+    def __init__(self, means: ArrayLike, *, labels: Sequence[Hashable] | None = None) -> None:
+        super().__init__(checks.numbers("means", means, at_least=0, at_most=1), labels)
+        self.sds = np.sqrt(self.means * (1 - self.means))
+
+    def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
+        return (rng.random(len(progress)) < means).astype(float)
+
+
+class Bounded(Arms):
+    """The proofs' setting, |r| ≤ `bound`: uniform on the widest range about the mean that fits."""
+
+    def __init__(self, means: ArrayLike, bound: float = 1.0) -> None:
+        self.bound = checks.number("bound", bound, above=0, below=LARGEST_REWARD)
+        super().__init__(checks.numbers("means", means, at_least=-bound, at_most=bound))
+        self.sds = (self.bound - np.abs(self.means)) / np.sqrt(3)
+
+    def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
+        return means + (self.bound - np.abs(means)) * (2 * rng.random(len(progress)) - 1)
+
+
+class Resampled(Arms):
+    """Rewards drawn with replacement from a finished test: `{label: that arm's rewards}`."""
+
+    def __init__(self, rewards: Mapping[Any, ArrayLike]) -> None:
+        if not isinstance(rewards, Mapping):
+            raise ValueError(
+                f"rewards is a {type(rewards).__name__}; give a dict from each arm's label to its "
+                "rewards, or use Resampled.from_log(log)"
+            )
+        self.pools = [
+            checks.numbers(f"rewards[{label!r}]", pool, **_REWARD_RANGE)
+            for label, pool in rewards.items()
+        ]
+        super().__init__(np.array([pool.mean() for pool in self.pools]), list(rewards))
+        self.sds = np.array([pool.std() for pool in self.pools])
+
+    @classmethod
+    def from_log(cls, log: pd.DataFrame) -> "Resampled":
+        """The arms that were pulled in `log`, a table with the columns `arm` and `reward`."""
+        for column in ("arm", "reward"):
+            if column not in log or log[column].isna().any():
+                raise ValueError(f"the log needs a full {column!r} column; read it with read_log")
+        by_arm = log.groupby("arm", observed=True)["reward"]
+        return cls({label: rewards.to_numpy() for label, rewards in by_arm})
+
+    def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
+        position = rng.random(len(progress))
+        rewards = np.array([pool[(position * len(pool)).astype(int)] for pool in self.pools])
+        return rewards + (means - self.means[:, None])
+
+
+class Drifting(Arms):
+    """`arms` whose means all rise together, linearly, by `total` over the horizon."""
+
+    def __init__(self, arms: Arms, total: float) -> None:
+        super().__init__(arms.means, arms.labels)
+        self.arms, self.sds = arms, arms.sds
+        self.total = checks.number("total", total, **_REWARD_RANGE)
+        if isinstance(arms, Bernoulli):
+            checks.numbers("(means + total)", arms.means + total, at_least=0, at_most=1)
+        if isinstance(arms, Bounded):
+            checks.numbers("|means + total|", np.abs(arms.means + total), at_most=arms.bound)
+
+    def draw_means(self, rng: Generator) -> Floats:
+        return self.arms.draw_means(rng)
+
+    def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
+        return self.arms.draw_rewards(rng, means + self.total * progress, progress)

@@ -1,0 +1,85 @@
+"""What a policy remembers: one record for the run and one for each arm.
+
+Compiled code reads these NumPy records by attribute (`arm.pi`), Python by key (`arms["pi"]`).
+"""
+
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Run: TypeAlias = Any  # a RUN record
+Arm: TypeAlias = Any  # an ARM record
+Arms: TypeAlias = Any  # an array of ARM records
+Slots: TypeAlias = Any  # working space for the quadrature
+
+
+class Rule(IntEnum):
+    CAUSAL = 0
+    READING = 1
+    GUARDED = 2
+    THOMPSON = 3
+    UNIFORM = 4
+    UCB = 5
+
+
+class Noise(IntEnum):
+    """Where a baseline's belief gets the sd of the rewards."""
+
+    KNOWN = 0
+    POOLED = 1
+    PER_ARM = 2
+
+
+RUN = np.dtype(
+    [
+        # Progress
+        ("round", int),
+        ("scored", int),  # t: rounds since the first pulls
+        ("first_pulls_left", int),
+        ("has_belief", bool),
+        # Settings; each rule reads its own
+        ("rule", int),
+        ("first_pulls_each", int),
+        ("warmup", int),
+        ("gamma", float),
+        ("drop_z", float),  # an arm that trails by this many standard errors is dropped
+        ("doubly_robust", bool),
+        ("adaptive_weights", bool),
+        ("clip", float),
+        ("early_kappa", float),
+        ("late_kappa", float),
+        ("kappa_switch", float),
+        ("padding", float),  # the "+ 1" in σ̂²
+        ("peeking_mean", bool),
+        ("running_centre", bool),
+        ("noise", int),
+        ("beta", float),
+        ("knobs", float, 12),
+    ],
+    align=True,
+)
+
+ARM = np.dtype(
+    [
+        ("pulls", int),
+        ("mean", float),  # r̄
+        ("previous_mean", float),  # r̄ before the latest pull
+        ("reward_squares", float),  # Σ (r − r̄)²
+        ("known_sd", float),
+        ("pi", float),  # the probability of being pulled next
+        ("active", bool),
+        ("dropped_at", int),
+        ("score", float),  # Γ and h of the latest round
+        ("weight", float),
+        ("weight_sum", float),  # Σ h
+        ("weight_squares", float),  # Σ h²
+        ("residual_sum", float),  # Σ h² (Γ − μ̂)
+        ("residual_squares", float),  # Σ h² (Γ − μ̂)²
+        ("estimate", float),  # μ̂, and the belief's mean
+        ("sigma", float),  # σ̂
+        ("belief_sd", float),
+        ("allocation_sd", float),
+    ],
+    align=True,
+)
