@@ -1,0 +1,59 @@
+"""Many independent runs of one policy on one set of arms."""
+
+import numpy as np
+
+from paperlib import checks
+from paperlib.arms import Arms
+from paperlib.policies import Policy
+from paperlib.simulation.experiment import Experiment
+from paperlib.simulation.parallel import spread
+from paperlib.simulation.players import is_compiled
+from paperlib.simulation.result import Result
+
+
+def simulate(
+    policy: Policy,
+    arms: Arms,
+    horizon: int = 10_000,
+    runs: int = 512,
+    seed: int = 0,
+    *,
+    jobs: int | None = None,
+    batch_size: int = 1,
+) -> Result:
+    """Run `policy` on `arms` for `horizon` rounds, `runs` times over.
+
+    Run i depends on (`seed`, i) alone. `jobs` is the number of workers: by default what
+    `joblib.parallel_config` says, or else every core. After the first pulls, probabilities, drops
+    and stops change only at the multiples of `batch_size` rounds.
+    """
+    if isinstance(policy, type):
+        raise TypeError(f"policy is the class {policy.__name__}; give {policy.__name__}(...)")
+    if not hasattr(policy, "start"):
+        raise TypeError(f"policy is {policy!r}; give an object with start(n_arms, horizon)")
+    if not isinstance(arms, Arms):
+        raise TypeError(f"arms is {arms!r}; give arms such as Gaussian(means, sd)")
+    runs = checks.whole_number("runs", runs, at_least=1)
+    experiment = Experiment(
+        policy,
+        arms,
+        horizon=checks.whole_number("horizon", horizon, at_least=1),
+        seed=checks.whole_number("seed", seed),
+        batch_size=checks.whole_number("batch_size", batch_size, at_least=1),
+    )
+    checks.fits_in_memory(
+        f"{runs:,} runs on {experiment.n_arms:,} arms",
+        # The tables and bands made from the outcomes take up to twice as much again.
+        3 * runs * experiment.outcome_type.itemsize,
+        "ask for fewer runs, or split them over several seeds",
+    )
+    agent = experiment.start_agent()
+    for method in ("probabilities", "update"):
+        if not callable(getattr(agent, method, None)):
+            raise TypeError(
+                f"{type(policy).__name__}.start() returned {agent!r}, which has no {method}(); "
+                "return an agent with probabilities() and update(arm, reward)"
+            )
+    outcomes = np.zeros(runs, experiment.outcome_type)
+    spread(experiment.outcomes, outcomes, experiment.horizon, jobs, in_threads=is_compiled(agent))
+    return Result(experiment, outcomes)

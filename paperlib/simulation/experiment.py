@@ -1,0 +1,125 @@
+"""One run of an experiment, from its own random streams, in blocks of bounded size."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator, SeedSequence, default_rng
+
+from paperlib.agent import beliefs
+from paperlib.arms import Arms
+from paperlib.checks import Floats
+from paperlib.jit import compiled
+from paperlib.policies import Policy
+from paperlib.rules.state import ARM, Rule
+from paperlib.simulation.players import Block, Ints, Player, is_compiled
+
+GRID_POINTS = 100
+# Arms × rounds in a block: small enough for the processor's cache and for a prompt Ctrl-C.
+BLOCK_CELLS = 65_536
+PYTHON_BLOCK_ROUNDS = 256
+
+
+def streams(seed: int, run: int) -> tuple[Generator, Generator]:
+    """Run `run`'s generators for choices and for rewards. Two, so that block size is immaterial."""
+    choices, rewards = (default_rng(SeedSequence(seed, spawn_key=(run, use))) for use in (0, 1))
+    return choices, rewards
+
+
+@dataclass(frozen=True)
+class Experiment:
+    policy: Policy
+    arms: Arms
+    horizon: int
+    seed: int
+    batch_size: int
+
+    @property
+    def n_arms(self) -> int:
+        return len(self.arms.means)
+
+    @cached_property
+    def grid(self) -> Ints:
+        """The rounds at which the curves are kept."""
+        steps = range(1, GRID_POINTS + 1)
+        return np.unique([-(-self.horizon * step // GRID_POINTS) for step in steps])
+
+    @cached_property
+    def outcome_type(self) -> np.dtype:
+        """All that is kept of one run."""
+        per_arm = ("mean", "pulls", "dropped_at", "estimate", "sigma")
+        return np.dtype(
+            [("stop_time", int), ("stop_arm", int), ("regret", float, (len(self.grid),))]
+            + [(name, float, (self.n_arms,)) for name in per_arm]
+        )
+
+    def start_agent(self) -> Any:
+        return self.policy.start(self.n_arms, self.horizon)
+
+    def outcomes(self, runs: range, played: Callable[[int], None]) -> Any:
+        """Play `runs`, calling `played` with the number of rounds after every block."""
+        outcomes = np.zeros(len(runs), self.outcome_type)
+        for outcome, run in zip(outcomes, runs, strict=True):
+            for block in self.play(run, outcome):
+                played(len(block.pulled))
+        return outcomes
+
+    def play(
+        self, run: int, outcome: Any, keep_probabilities: bool = False, keep_states: bool = False
+    ) -> Iterator[Block]:
+        """Yield the blocks of one run, and fill in its zeroed `outcome` on the way."""
+        choice_rng, reward_rng = streams(self.seed, run)
+        means = outcome["mean"] = self.arms.draw_means(reward_rng)
+        gaps, regret = means.max() - means, 0.0
+        agent = self.start_agent()
+        player = Player(agent, self.n_arms, self.batch_size)
+        step = max(BLOCK_CELLS // self.n_arms, 1) if is_compiled(agent) else PYTHON_BLOCK_ROUNDS
+        for start in range(0, self.horizon, step):
+            size = min(step, self.horizon - start)
+            progress = np.arange(start, start + size, dtype=float) * (1 / self.horizon)
+            block = Block(
+                start,
+                draws=choice_rng.random(size),
+                payouts=self.arms.draw_rewards(reward_rng, means[:, None], progress),
+                pulled=np.empty(size, np.int64),
+                probabilities=np.empty((size * keep_probabilities, self.n_arms)),
+                states=np.empty((size * keep_states, self.n_arms), ARM),
+            )
+            player.play(block)
+            regret = _tally(
+                block.pulled, gaps, start, regret, self.grid, outcome["regret"], outcome["pulls"]
+            )
+            yield block
+        outcome["stop_time"], outcome["stop_arm"] = player.stop
+        self._note_final_state(agent, outcome)
+
+    def _note_final_state(self, agent: Any, outcome: Any) -> None:
+        if is_compiled(agent):
+            dropped_at, final = agent.arms["dropped_at"], beliefs(agent.arms)
+            outcome["estimate"], outcome["sigma"] = final["estimate"], final["sigma"]
+        else:
+            dropped_at = outcome["estimate"] = outcome["sigma"] = np.nan
+        outcome["dropped_at"] = np.where(dropped_at > 0, dropped_at, np.nan)
+
+
+def has_belief(agent: Any) -> bool:
+    return agent.run["rule"] != Rule.UCB if is_compiled(agent) else hasattr(agent, "prob_best")
+
+
+@compiled
+def _tally(
+    pulled: Ints, gaps: Floats, start: int, regret: float, grid: Ints, curve: Floats, pulls: Floats
+) -> float:
+    """Count a block's pulls, note the regret at the grid's rounds, and return the regret so far."""
+    mark = 0
+    while grid[mark] <= start:
+        mark += 1
+    for i in range(len(pulled)):
+        pulls[pulled[i]] += 1
+        regret += gaps[pulled[i]]
+        if start + i + 1 == grid[mark]:
+            curve[mark] = regret
+            mark += 1
+    return regret

@@ -1,0 +1,134 @@
+"""What `simulate` returns: a few numbers a run, and any run again on request."""
+
+import html
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paperlib import checks
+from paperlib.intervals import mean_interval, median_interval, share_interval
+from paperlib.simulation import replay
+from paperlib.simulation.experiment import Experiment, has_belief
+
+
+class Result:
+    """The runs of one policy on one set of arms. Rounds count from 1, first pulls included."""
+
+    def __init__(self, experiment: Experiment, outcomes: Any) -> None:
+        self._experiment, self._outcomes = experiment, outcomes
+        self.policy, self.arms = experiment.policy, experiment.arms
+        self.horizon, self.seed = experiment.horizon, experiment.seed
+        # Stop times are missing, not censored, for a policy that has nothing to stop on.
+        self._if_belief = 1 if has_belief(experiment.start_agent()) else np.nan
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row a run. A run that never stops has `stop_time` = horizon and no `chose_best`."""
+        outcomes = self._outcomes
+        is_best = outcomes["mean"] == outcomes["mean"].max(axis=1, keepdims=True)
+        stopped = outcomes["stop_arm"] >= 0
+        chose_best = is_best[np.arange(len(outcomes)), outcomes["stop_arm"]]
+        columns = {
+            "regret": outcomes["regret"][:, -1],
+            "stop_time": np.where(stopped, outcomes["stop_time"], self.horizon) * self._if_belief,
+            "stopped": stopped,
+            "chose_best": pd.arrays.BooleanArray(chose_best, mask=~stopped),
+            "lost_best": ~(is_best & np.isnan(outcomes["dropped_at"])).any(axis=1),
+        }
+        return pd.DataFrame(columns).rename_axis("run")
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row a run, all as floats: the numbers whose means `summary` gives."""
+        runs = self.runs
+        correct = runs.chose_best.fillna(False).astype(bool)
+        of_the_stop = {
+            "stop_time": runs.stop_time,
+            "time_to_correct_stop": runs.stop_time.where(correct, self.horizon),
+            "stopped": runs.stopped,
+            "stopped_wrong": runs.stopped & ~correct,
+        }
+        columns = {name: values * self._if_belief for name, values in of_the_stop.items()}
+        table = pd.DataFrame({"regret": runs.regret, **columns, "lost_best": runs.lost_best})
+        return table.astype(float)
+
+    @cached_property
+    def per_arm(self) -> pd.DataFrame:
+        """A row for each run and arm: true mean, pulls, round of the drop, final μ̂ and σ̂."""
+        names = ["mean", "pulls", "dropped_at", "estimate", "sigma"]
+        index = pd.MultiIndex.from_product(
+            [range(size) for size in self._outcomes["mean"].shape], names=["run", "arm"]
+        )
+        table = pd.DataFrame({name: self._outcomes[name].ravel() for name in names}, index)
+        return table.astype({"pulls": int})
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Mean regret and the shares stopped and stopped wrongly by each round, with 95% bands."""
+        grid = self._experiment.grid
+        by_then = self.runs.stop_time.to_numpy()[:, None] <= grid
+        intervals = {"regret": mean_interval(self._outcomes["regret"])}
+        for name in ("stopped", "stopped_wrong"):
+            flags = by_then & (self.metrics[name].to_numpy()[:, None] == 1)
+            intervals[name] = share_interval(flags * self._if_belief)
+        columns = {
+            name + suffix: values
+            for name, interval in intervals.items()
+            for suffix, values in zip(("", "_low", "_high"), interval, strict=True)
+        }
+        return pd.DataFrame(columns, pd.Index(grid, name="round"))
+
+    def summary(self) -> pd.DataFrame:
+        """A row a metric: its mean over the runs (or the median regret) and a 95% interval."""
+        metrics = self.metrics
+        rows = {
+            "regret": mean_interval(metrics.regret),
+            "median_regret": median_interval(metrics.regret),
+            "stop_time": mean_interval(metrics.stop_time),
+            "time_to_correct_stop": mean_interval(metrics.time_to_correct_stop),
+            "stopped": share_interval(metrics.stopped),
+            "stopped_wrong": share_interval(metrics.stopped_wrong),
+            "lost_best": share_interval(metrics.lost_best),
+        }
+        return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
+
+    def log(self, run: int) -> pd.DataFrame:
+        """Run `run` replayed, a row a round: arm, reward, and each arm's probability."""
+        run = self._checked(run)
+        return replay.log(self._experiment, run, self._outcomes["regret"][run])
+
+    def trace(self, run: int, rounds: int | None = None, every: int = 1) -> pd.DataFrame:
+        """Run `run`'s inner state in every `every`-th of its first `rounds` rounds.
+
+        Columns are (quantity, arm), so `trace["estimate"]` is a table of rounds by arms. `pi`,
+        `mean_before`, `score` and `weight` are what the round used; `estimate`, `sigma` (without
+        κ) and `active` are what it left.
+        """
+        rounds = self.horizon if rounds is None else rounds
+        rounds = min(checks.whole_number("rounds", rounds, at_least=1), self.horizon)
+        every = checks.whole_number("every", every, at_least=1)
+        return replay.trace(self._experiment, self._checked(run), rounds, every)
+
+    def _checked(self, run: int) -> int:
+        run, runs = checks.whole_number("run", run), len(self._outcomes)
+        if run >= runs:
+            raise IndexError(f"run is {run}, but there are {runs} runs; give 0 to {runs - 1}")
+        return run
+
+    def _title(self) -> str:
+        # The default repr holds a memory address, which would differ from one notebook run to another.
+        has_repr = type(self.policy).__repr__ is not object.__repr__
+        name = repr(self.policy) if has_repr else type(self.policy).__name__
+        return f"{name}: {len(self._outcomes):,} runs of {self.horizon:,} rounds"
+
+    def __repr__(self) -> str:
+        return f"{self._title()}\n{self.summary().to_string(float_format=_rounded)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self._title())}</p>{self.summary().to_html(float_format=_rounded)}"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.3f}" if abs(value) < 10 else f"{value:,.1f}"
