@@ -52,7 +52,7 @@ def mean_before(pulled: Flags, rewards: Floats) -> Floats:
     own = rewards[pulled]
     # Summing distances from the first reward keeps the digits when rewards sit near 1e9.
     after_pull = own[:1] + np.cumsum(own - own[:1]) / np.arange(1, own.size + 1)
-    pulls_before = np.cumsum(pulled) - pulled
+    pulls_before: Ints = np.cumsum(pulled) - pulled
     return np.concatenate([[np.nan], after_pull])[pulls_before]
 
 
@@ -78,15 +78,15 @@ def scores_and_weights(
 ) -> tuple[Floats, Floats]:
     """Γ and h of one arm in every round, as in the table above."""
     if method == "mean":
-        return rewards, pulled * 1.0
+        return rewards, pulled.astype(float)
     if method == "hajek":
         return rewards, np.divide(1.0, pi, out=np.zeros(pi.shape), where=pulled)
     if method == "ipw":
-        return dr_score(pulled, rewards, pi, 0.0), (pi > 0) * 1.0
+        return dr_score(pulled, rewards, pi, 0.0), (pi > 0).astype(float)
     if method in ("dr", "adr"):
         scores = dr_score(pulled, rewards, pi, mean_before(pulled, rewards))
         seeded = ~np.isnan(scores)
-        weights = np.sqrt(pi) if method == "adr" else (pi > 0) * 1.0
+        weights = np.sqrt(pi) if method == "adr" else (pi > 0).astype(float)
         return np.where(seeded, scores, 0.0), weights * seeded
     raise ValueError(f"method is {method!r}; give one of {', '.join(METHODS)}")
 

@@ -1,0 +1,81 @@
+"""Numbers as people write them: 1.234,5 and 12%, $3.50 and TRUE."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from paperlib.checks import Floats
+from paperlib.logs.columns import option
+from paperlib.logs.table import Table, listed
+
+WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
+    ["false", "f", "no", "n"], 0.0
+)
+CURRENCY = re.compile(r"\s*([$€£¥₹])\s*")
+NUMERAL = {
+    mark: re.compile(
+        rf"([+-]?(?:[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|\d+|(?=[{mark}]\d)))"
+        rf"(?:[{mark}](\d*))?(e[+-]?\d+)? ?(%?)"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+def parse(cell: object, decimal: str) -> float:
+    """A cell's value given the decimal mark, or NaN if it is no number."""
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, Real | Decimal | np.bool_) else math.nan
+    text = CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).strip().lower().replace("−", "-")
+    if text.startswith("(") and text.endswith(")"):  # an accountant's minus sign
+        text = "-" + text[1:-1]
+    match = NUMERAL[decimal].fullmatch(text)
+    if not match:
+        return WORDS.get(text, math.nan)
+    whole, fraction, exponent, percent = match.groups("")
+    value = float(f"{re.sub(r'[^0-9+-]', '', whole) or 0}.{fraction or 0}{exponent}")
+    return value / 100 if percent else value
+
+
+def decimal_mark(cells: Iterable[object]) -> str | None:
+    """The mark shown by the first text that can be read in only one way, as 0,25 but not 1,250."""
+    for cell in cells:
+        if isinstance(cell, str) and ("." in cell or "," in cell):
+            marks = [mark for mark in ".," if not math.isnan(parse(cell, mark))]
+            if len(marks) == 1:
+                return marks[0]
+    return None
+
+
+def to_numbers(table: Table, column: int) -> Floats:
+    """A column's values, NaN where a cell is no number."""
+    cells = table.cells[column]
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    codes, uniques = pd.factorize(cells, use_na_sentinel=False)
+    distinct = uniques.tolist()
+    currencies = set(CURRENCY.findall("".join(cell for cell in distinct if isinstance(cell, str))))
+    if len(currencies) > 1:
+        raise table.error(f"it mixes {listed(sorted(currencies))}; use one currency", None, column)
+    mark = table.decimal or decimal_mark(distinct)
+    values = np.array([parse(cell, mark or ".") for cell in distinct])
+    if mark is None:
+        otherwise = np.array([parse(cell, ",") for cell in distinct])
+        problem = (
+            f"may have a decimal or a thousands mark; give the former with {option('decimal')}"
+        )
+        table.refuse((abs(values - otherwise) > 0)[codes], column, problem)
+    return values[codes]
+
+
+def finite_numbers(table: Table, column: int, fix: str) -> Floats:
+    """A column's values, or an error that names the first cell that is no finite number."""
+    values = to_numbers(table, column)
+    mark = " (this log has decimal commas)" if table.decimal == "," else ""
+    table.refuse(~np.isfinite(values), column, f"is not a finite number{mark}; {fix}")
+    return values

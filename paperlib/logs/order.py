@@ -1,0 +1,66 @@
+"""The order in which the rounds were played, on which r̄, and so DR and ADR, depend."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from paperlib.checks import Floats
+from paperlib.estimators import Ints
+from paperlib.logs.columns import COUNTERS, NONE, bare, option
+from paperlib.logs.table import Table, listed
+from paperlib.logs.times import read_times
+
+UNLIKELY = np.log(1e-4)
+
+
+def playing_order(table: Table, columns: list[int], date_format: str | None) -> tuple[Ints, Ints]:
+    """Row positions from the first round to the last, and each one's rank in time."""
+    rows = np.arange(len(table.cells))
+    moment = np.zeros_like(rows)
+    for column in columns:
+        ranks = read_times(table, column, date_format)
+        moment = pd.factorize(moment * len(rows) + ranks, sort=True)[0]
+    steps = np.sign(np.diff(moment))
+    if steps.sum() < 0:  # newest first, so tied rows run backwards too
+        rows = rows[::-1]
+    if (steps < 0).any() and (steps > 0).any():
+        titles = listed(table.header[column] for column in columns)
+        fix = f"if that is not when they were played, give {option('time')} a column or {NONE!r}"
+        table.warnings.append(f"the rows were out of order, and are now sorted by {titles}; {fix}")
+    rows = rows[np.argsort(moment[rows], kind="stable")]
+    return rows, moment[rows]
+
+
+def deciding_columns(table: Table, columns: list[int]) -> list[int]:
+    """A round counter with no ties settles the order alone; otherwise all of them are used."""
+    counters = [column for column in columns if bare(table.header[column]) in COUNTERS]
+    return [column for column in counters if table.cells[column].is_unique][:1] or columns
+
+
+def warn_if_sorted(table: Table, moment: Ints, arms: Ints, rewards: Floats) -> None:
+    """Warn if rows that no time tells apart are sorted in a way that chance would hardly give."""
+    tied = np.diff(moment) == 0
+    if not tied.any():
+        return
+    # Numbering each moment's arms by first appearance makes any grouping by arm ascend.
+    groups = pd.factorize(moment * (arms.max() + 1) + arms)[0]
+    for name, values in {"arm": groups, "reward": rewards}.items():
+        steps = np.diff(values)[tied]
+        if (steps < 0).any() and (steps > 0).any():
+            continue
+        starts = np.flatnonzero(np.r_[True, ~tied | (np.diff(values) != 0)])
+        log_chance = _log_orderings(np.diff(starts, append=len(values)))
+        log_chance -= _log_orderings(np.bincount(moment))
+        if name == "arm":
+            log_chance += _log_orderings(np.bincount(moment[starts]))
+        if log_chance < UNLIKELY:
+            which = "rows with the same time" if moment.any() else "the rows"
+            table.warnings.append(
+                f"{which} look sorted by {name}, but DR, ADR and the check for a trend need the "
+                "order of play; add a round column, or a finer time"
+            )
+
+
+def _log_orderings(sizes: Ints) -> float:
+    """The log of the number of ways to shuffle within groups of these sizes."""
+    return float(gammaln(sizes + 1).sum())

@@ -1,0 +1,173 @@
+"""The logged probabilities: a column for each arm, or one for whichever arm was pulled."""
+
+import re
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from paperlib.checks import Floats
+from paperlib.estimators import Ints
+from paperlib.logs.columns import NONE, Names, option
+from paperlib.logs.labels import look_up
+from paperlib.logs.numerals import finite_numbers, to_numbers
+from paperlib.logs.table import Table, listed
+
+ZERO_WHEN_PULLED = (
+    "cannot be the probability of the arm that was pulled; if rounded, log more digits"
+)
+
+
+class PerArm(NamedTuple):
+    """One label and one column an arm, pulled or not; `arms` are positions among them."""
+
+    labels: list[Hashable]
+    arms: Ints
+    columns: list[int]
+    probabilities: Floats
+
+
+def read_pulled(table: Table, column: int) -> Floats:
+    """The probability of the arm pulled in each row."""
+    values = finite_numbers(table, column, "give the probability with which this arm was drawn")
+    has_signs = table.cells[column].head(1).astype(str).str.contains("%").any()
+    if re.search("%|pct|percent", table.header[column], re.I) and not has_signs:
+        if values.max() <= 1:
+            problem = (
+                "the header says percent, but no value is above 1; write 0.5% or drop the word"
+            )
+            raise table.error(problem, None, column)
+        values = values / 100
+    problem = "is not between 0 and 1; for percentages, write 25% or end the header with (%)"
+    table.refuse((values < 0) | (values > 1 + 1e-9), column, problem)
+    table.refuse(values == 0, column, ZERO_WHEN_PULLED)
+    return values
+
+
+def read_per_arm(
+    table: Table, names: Names, taken: list[int], labels: list[Hashable], arms: Ints
+) -> PerArm | None:
+    """Every arm's probability in every row, or None if no column is named after an arm."""
+    groups = [
+        {column: text for column, text in group.items() if column not in taken}
+        for group in names.per_arm(table.header)
+    ]
+    matches = [[look_up(label, list(group.values())) for label in labels] for group in groups]
+    counts = [sum(map(bool, match)) for match in matches]
+    if not any(counts):
+        _explain_unmatched(table, names, groups, labels)
+        return None
+    group, match = groups[np.argmax(counts)], matches[np.argmax(counts)]
+    own = _own_columns(table, list(group), match, labels, arms, taken[0])
+
+    label_of: dict[int, Hashable] = {}
+    for arm in np.argsort(-np.bincount(arms), kind="stable"):  # the commonest spelling stays
+        kept = label_of.setdefault(own[arm], labels[arm])
+        if kept != labels[arm]:
+            both, title = listed([kept, labels[arm]]), table.header[own[arm]]
+            table.warnings.append(f"{both} count as one arm, since both match column {title!r}")
+    fix = "write 0 where the arm could not be pulled"
+    values = {column: finite_numbers(table, column, fix) for column in label_of}
+    values |= _never_pulled(table, [c for c in group if c not in label_of], sum(values.values()))
+    whole_labels = all(isinstance(label, int) for label in labels)
+    for column in values.keys() - label_of.keys():
+        text = group[column].removesuffix("(%)").strip()
+        label_of[column] = int(text) if whole_labels and text.isdecimal() else text
+
+    columns = sorted(values)
+    arms = np.array([columns.index(column) for column in own])[arms]
+    probabilities = np.array([values[column] for column in columns]).T
+    if _in_percent(probabilities.sum(axis=1)):
+        probabilities /= 100
+    for arm, column in enumerate(columns):
+        pi = probabilities[:, arm]
+        table.refuse((pi < 0) | (pi > 1 + 1e-9), column, "is not a probability, from 0 to 1")
+        table.refuse((pi == 0) & (arms == arm), column, ZERO_WHEN_PULLED)
+    _check_sums(table, columns, probabilities)
+    return PerArm([label_of[column] for column in columns], arms, columns, probabilities)
+
+
+def _own_columns(
+    table: Table,
+    columns: list[int],
+    match: list[list[int]],
+    labels: list[Hashable],
+    arms: Ints,
+    arm_column: int,
+) -> list[int]:
+    """The one column of each label."""
+    for arm, found in enumerate(match):
+        if len(found) > 1:
+            titles = listed(table.header[columns[i]] for i in found)
+            raise table.error(f"each of {titles} fits arm {labels[arm]!r}; rename or remove one")
+        if not found:
+            titles = listed(table.header[column] for column in columns)
+            problem = f"has no probability column among {titles}; add one, or mend the spelling"
+            table.refuse(arms == arm, arm_column, problem)
+    return [columns[found[0]] for found in match]
+
+
+def _in_percent(sums: Floats) -> bool:
+    return bool(abs(np.median(sums) - 100) < 10)
+
+
+def _distance_from_one(sums: Floats) -> float:
+    misses = abs(sums / (100 if _in_percent(sums) else 1) - 1)
+    return float(misses.mean()) if np.isfinite(misses).all() else np.inf
+
+
+def _never_pulled(table: Table, spare: list[int], total: Floats | int) -> dict[int, Floats]:
+    """Of the columns that match no label, those that bring the sums to 1. p_value does not."""
+    values = {column: to_numbers(table, column) for column in spare}
+    kept = [column for column in spare if np.isfinite(values[column]).all()]
+
+    def miss(columns: list[int]) -> float:
+        return _distance_from_one(np.asarray(total + sum(values[column] for column in columns)))
+
+    while kept:
+        fewer = min(([c for c in kept if c != out] for out in kept), key=miss)
+        if miss(fewer) >= miss(kept):
+            break
+        kept = fewer
+    _warn_unused(table, [column for column in spare if column not in kept])
+    return {column: values[column] for column in kept}
+
+
+def _explain_unmatched(
+    table: Table, names: Names, groups: list[dict[int, str]], labels: list[Hashable]
+) -> None:
+    """Columns that sum to 1 were meant as probabilities, even though no label matches them."""
+    for group in filter(None, groups):
+        sums = np.sum([to_numbers(table, column) for column in group], axis=0)
+        if len(group) > 1 and _distance_from_one(sums) < 0.05:
+            titles = listed(table.header[column] for column in group)
+            problem = f"the columns {titles} match none of the arms {listed(labels)}"
+            raise table.error(
+                f"{problem}; rename them, or choose another column with {option('arm')}"
+            )
+    if names.prefix is not None:
+        raise table.error(f"no column is named {names.prefix!r} and then an arm's label")
+    _warn_unused(table, [column for group in groups for column in group])
+
+
+def _warn_unused(table: Table, columns: list[int]) -> None:
+    if columns:
+        titles = listed(table.header[column] for column in columns)
+        table.warnings.append(f"left out {titles}: not the probability of any arm")
+
+
+def _check_sums(table: Table, columns: list[int], probabilities: Floats) -> None:
+    """Allow each value half a unit in its third digit, or its second if none has more."""
+    sums = probabilities.sum(axis=1)
+    wrong = abs(sums - 1) > 0.0005 * len(columns) + 1e-9
+    if wrong.any() and np.allclose(probabilities, probabilities.round(2), rtol=0, atol=1e-9):
+        table.warnings.append(
+            "the probabilities seem rounded to two digits, which biases weighting"
+        )
+        wrong = abs(sums - 1) > min(0.005 * len(columns), 0.05) + 1e-9
+    if wrong.any():
+        row, titles = int(wrong.argmax()), listed(table.header[column] for column in columns)
+        fix = f"log every arm's, or give {option('propensity')} the pulled arm's column or {NONE!r}"
+        raise table.error(
+            f"the probabilities in {titles} sum to {sums[row]:.6g}, not 1; {fix}", row
+        )

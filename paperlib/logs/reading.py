@@ -1,0 +1,182 @@
+"""read_log, and the checked arrays behind it."""
+
+import os
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from paperlib.checks import Floats
+from paperlib.estimators import Ints
+from paperlib.logs import files, order
+from paperlib.logs.columns import Names, find
+from paperlib.logs.labels import natural_order, read_labels, warn_of_lookalikes
+from paperlib.logs.numerals import decimal_mark, finite_numbers, to_numbers
+from paperlib.logs.probabilities import read_per_arm, read_pulled
+from paperlib.logs.table import Table, listed
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Known = Literal["all", "pulled", "none"]
+
+
+class LogWarning(UserWarning):
+    """The log was read, but something in it deserves a look."""
+
+
+@dataclass(frozen=True)
+class Log:
+    """A log in order of play; `arms` are positions in `labels`.
+
+    `known` says whose probabilities were logged. If only the pulled arm's, every column of
+    `probabilities` repeats it: IPW, Hájek and DR divide by it only where the arm was pulled, and
+    elsewhere need only that it is positive. If none, `probabilities` is NaN.
+    """
+
+    labels: list[Hashable]
+    arms: Ints
+    rewards: Floats
+    probabilities: Floats
+    known: Known
+    columns: dict[str, list[str]]
+    warnings: list[str]
+
+    @property
+    def propensities(self) -> Floats:
+        """The probability of the arm pulled in each round."""
+        return self.probabilities[np.arange(len(self.arms)), self.arms]
+
+    def describe(self) -> str:
+        """Which of the source's columns were used for what."""
+        used = [
+            f"{role} from {listed(titles, 3)}" for role, titles in self.columns.items() if titles
+        ]
+        return "; ".join(used + ([] if self.columns["order"] else ["order as given"]))
+
+    def frame(self) -> pd.DataFrame:
+        """The log in its standard form."""
+        data = {"arm": pd.Index(self.labels).take(self.arms), "reward": self.rewards}
+        if self.known == "all":
+            data |= {f"p_{label}": self.probabilities[:, k] for k, label in enumerate(self.labels)}
+        elif self.known == "pulled":
+            data["propensity"] = self.propensities
+        return pd.DataFrame(data, index=pd.RangeIndex(1, len(self.arms) + 1, name="round"))
+
+    def warn(self) -> None:
+        """Raise what reading found as Python warnings, at the line that called our caller."""
+        for message in self.warnings:
+            warnings.warn(message, LogWarning, stacklevel=3)
+
+
+def read_log(
+    source: Source,
+    *,
+    arm: str | None = None,
+    reward: str | None = None,
+    propensity: str | None = None,
+    prefix: str | None = None,
+    time: str | None = None,
+    date_format: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read and check a log from a CSV, TSV or xlsx file, or a DataFrame.
+
+    The result is in order of play, indexed by `round` from 1, with the columns `arm`, `reward`
+    and, as far as they were logged, `p_<arm>` for every arm or `propensity` for the one pulled.
+
+    `arm`, `reward`, `propensity` and `time` name columns that are not found by themselves; "none"
+    goes without probabilities, or keeps the rows' order. `prefix` takes the place of "p_". The
+    rest settle what a file leaves open: `date_format` as for strptime, `decimal` as "." or ",",
+    a workbook's `sheet`, and a text file's `encoding`.
+    """
+    log = load(
+        source,
+        Names(arm, reward, propensity, time, prefix),
+        date_format=date_format,
+        decimal=decimal,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    log.warn()
+    return log.frame()
+
+
+def load(
+    source: Source,
+    names: Names | None = None,
+    *,
+    date_format: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Log:
+    """As `read_log`, but return arrays, with the warnings kept beside them and not raised."""
+    names = names or Names()
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal is {decimal!r}; give '.' or ','")
+    if isinstance(source, pd.DataFrame):
+        table = files.from_frame(source, decimal)
+    elif isinstance(source, str | os.PathLike):
+        table = files.from_file(Path(source).expanduser(), names, decimal, sheet, encoding)
+    else:
+        raise TypeError(f"the log is a {type(source).__name__}; give a file's path or a DataFrame")
+    return _understand(table, names, date_format)
+
+
+def _understand(table: Table, names: Names, date_format: str | None) -> Log:
+    [arm], [reward] = find(table, names, "arm"), find(table, names, "reward")
+    propensity = find(table, names, "propensity")
+    time = order.deciding_columns(table, find(table, names, "time"))
+    taken = [arm, reward, *propensity, *time]
+    if len(set(taken)) < len(taken):
+        raise table.error("it is named for two roles", None, max(taken, key=taken.count))
+    if table.cells.empty:
+        raise table.error("there are no rows under the header")
+    numeric = [reward, *propensity, *(i for group in names.per_arm(table.header) for i in group)]
+    table.decimal = table.decimal or decimal_mark(table.cells[numeric].head(100).to_numpy().flat)
+
+    labels, arms = read_labels(table, arm)
+    rewards = finite_numbers(table, reward, "give every round its reward, 0 if it paid nothing")
+    per_arm = read_per_arm(table, names, taken, labels, arms) if names.propensity is None else None
+    rows, moment = order.playing_order(table, time, date_format)
+    if per_arm:
+        labels, arms = per_arm.labels, per_arm.arms
+        for column in propensity:
+            _compare(table, column, per_arm.probabilities[np.arange(len(arms)), arms])
+    else:
+        warn_of_lookalikes(table, labels)
+    ranking = natural_order(labels)
+
+    known: Known = "all" if per_arm else "pulled" if propensity else "none"
+    if per_arm:
+        probabilities = per_arm.probabilities.T[np.array(ranking)[:, None], rows].T
+    else:
+        pulled = read_pulled(table, propensity[0])[rows, None] if propensity else np.nan
+        probabilities = np.broadcast_to(pulled, (len(rows), len(labels)))
+    arms, rewards = np.argsort(ranking)[arms[rows]], rewards[rows]
+    order.warn_if_sorted(table, moment, arms, rewards)
+    used = {
+        "arm": [arm],
+        "reward": [reward],
+        "probabilities": per_arm.columns if per_arm else propensity,
+        "order": time,
+    }
+    titles = {role: [table.header[column] for column in columns] for role, columns in used.items()}
+    labels = [labels[k] for k in ranking]
+    return Log(labels, arms, rewards, probabilities, known, titles, table.warnings)
+
+
+def _compare(table: Table, column: int, pulled: Floats) -> None:
+    """A log with both kinds of probability can be checked against itself."""
+    differs = abs(to_numbers(table, column) - pulled) > 0.006
+    if differs.any():
+        title, row = table.header[column], table.cells.index[differs.argmax()]
+        table.warnings.append(
+            f"column {title!r} disagrees with the arms' own probability columns, first in row "
+            f"{row}; the arms' columns were used"
+        )

@@ -1,0 +1,77 @@
+"""A round or time column as numbers that sort as the rounds were played."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from paperlib.logs.columns import NONE, option
+from paperlib.logs.numerals import to_numbers
+from paperlib.logs.table import Table, as_text
+
+CLOCKS = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
+UNREADABLE = (
+    f"cannot be read as a round or time like the others; mend it, give {option('date_format')}, "
+    f"or give {option('time')} another column or {NONE!r}"
+)
+
+
+def read_times(table: Table, column: int, date_format: str | None) -> np.ndarray:
+    """Each row's rank in time; tied rows share one."""
+    cells = table.cells[column].infer_objects()
+    table.refuse(cells.isna().to_numpy(), column, UNREADABLE)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
+        return cells.cat.codes.to_numpy(dtype=np.int64)
+    if cells.dtype.kind in "mM" or (cells.dtype.kind in "iuf" and date_format is None):
+        return _ranks(cells)
+    codes, uniques = pd.factorize(cells)
+    texts = pd.Series([str(cell).strip().replace(" UTC", "Z") for cell in uniques.tolist()])
+    if date_format is None:
+        if re.fullmatch(r"[-+]?\d+([.,]\d+)*(e\+?\d+)?", texts[0], re.I):
+            numbers = to_numbers(table, column)
+            if np.isfinite(numbers).mean() > 0.5:
+                table.refuse(~np.isfinite(numbers), column, UNREADABLE)
+                return _ranks(numbers)
+        word = re.fullmatch(r"(\D+)\d+", texts[0])
+        if word and texts.str.fullmatch(re.escape(word[1]) + r"\d+").all():  # "Wave 3"
+            return _ranks(texts.str.removeprefix(word[1]).map(int))[codes]
+
+    readings = _read_dates(texts, date_format)
+    best = min(readings, key=lambda dates: dates.isna().sum())
+    table.refuse(best.isna().to_numpy()[codes], column, UNREADABLE)
+    zoned = texts.str.contains(r":\d\d(?:\.\d+)? ?[Z+-]").to_numpy()
+    problem = "and the first row differ in having a time zone; give every row one, or none"
+    table.refuse((zoned != zoned[0])[codes], column, problem)
+    ranks = _ranks(best)
+    for other in readings:
+        if other is not best and other.notna().all():
+            problem = "may be day first or month first, which changes the order; "
+            problem += f"give {option('date_format')}, such as '%d/%m/%Y %H:%M'"
+            table.refuse((_ranks(other) != ranks)[codes], column, problem)
+    return ranks[codes]
+
+
+def _ranks(values: pd.Series | np.ndarray) -> np.ndarray:
+    return pd.factorize(values, sort=True)[0]
+
+
+def _read_dates(texts: pd.Series, date_format: str | None) -> list[pd.Series]:
+    """The texts under each format that the first of them could be in; NaT where one is not."""
+    first = as_text(texts[0])
+    if date_format is not None:
+        formats = [date_format]
+    elif re.match(r"\d{4}-\d\d", first):
+        formats = ["ISO8601"]
+    elif re.match(r"\d\d?:", first):
+        formats = CLOCKS
+    else:
+        # pandas guesses no format for a two-digit year, nor for 8 PM, so show it an easier twin.
+        twin, short_year = re.subn(r"^(\d\d?[-/. ]\w+[-/. ])(\d\d)\b", r"\g<1>20\2", first)
+        twin = re.sub(r"\b\d\d?(:[\d:.]+\s?)[AP]M", r"11\1AM", twin, flags=re.I)
+        orders = [False] if re.match(r"\d{4}", twin) else [False, True]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            guesses = {guess_datetime_format(twin, dayfirst=order) or "ISO8601" for order in orders}
+        formats = [guess.replace("%Y", "%y") if short_year else guess for guess in sorted(guesses)]
+    return [pd.to_datetime(texts, format=each, utc=True, errors="coerce") for each in formats]

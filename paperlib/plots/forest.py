@@ -1,0 +1,62 @@
+"""A forest plot: a row an arm, and in it an estimate with its interval for each method."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from paperlib.estimators import METHODS
+from paperlib.plots.style import colours
+
+MARKERS = dict(zip(METHODS, "sv^Do", strict=True))
+
+
+def draw_arms(ax: Axes, labels: list[object]) -> None:
+    """Name the rows from the top down. A label such as $a_$ is shown as written."""
+    names = [textwrap.fill(str(label), 28, max_lines=2, placeholder="…") for label in labels]
+    ax.set_yticks(range(len(names)), names, parse_math=False)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.grid(False, axis="y")
+
+
+def draw_forest(ax: Axes, table: pd.DataFrame) -> None:
+    """`table` has arm, method, estimate, low and high. A point with no interval is hollow."""
+    rows, labels = pd.factorize(table["arm"])
+    methods = list(dict.fromkeys(table["method"]))
+    colour_of = colours(METHODS[method] for method in methods)
+    offsets = np.linspace(-0.45, 0.45, len(methods) + 2)[1:-1]
+    for method, offset in zip(methods, offsets, strict=True):
+        chosen = (table["method"] == method).to_numpy()
+        part, y, colour = table[chosen], rows[chosen] + offset, colour_of[METHODS[method]]
+        x, alone = part["estimate"].to_numpy(), part["low"].isna().to_numpy()
+        look: dict = {"color": colour, "marker": MARKERS[method], "markersize": 4, "linestyle": ""}
+        ax.hlines(y[~alone], part["low"][~alone], part["high"][~alone], color=colour, linewidth=1.3)
+        ax.plot(x[~alone], y[~alone], label=METHODS[method], **look)
+        ax.plot(x[alone], y[alone], markerfacecolor="white", **look)
+    for row in range(0, len(labels), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="black", alpha=0.035, linewidth=0)
+    draw_arms(ax, list(labels))
+
+
+def forest_figure(
+    estimates: pd.DataFrame | None, contrasts: pd.DataFrame | None, level: float
+) -> Figure:
+    """A panel for each table given; `contrasts` also has a column that names the control."""
+    tables = [table for table in (estimates, contrasts) if table is not None]
+    height = 1.3 + 0.12 * len(tables[0]) + 0.1 * tables[0]["arm"].nunique()
+    figure = Figure(figsize=(2.5 + 3.5 * len(tables), min(height, 60)), layout="constrained")
+    for ax, table in zip(figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True):
+        draw_forest(ax, table)
+        what = "Mean reward"
+        if "control" in table:
+            ax.axvline(0, color="black", linewidth=0.8)
+            what = (
+                f"Difference from {textwrap.fill(str(table['control'].iloc[0]), 28, max_lines=2)}"
+            )
+        hollow = (table["estimate"].notna() & table["low"].isna()).any()
+        intervals = f"{100 * level:g}% intervals" + ("; hollow: no interval" if hollow else "")
+        ax.set_xlabel(f"{what}\n({intervals})", parse_math=False)
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=0.8)
+    return figure

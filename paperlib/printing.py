@@ -1,0 +1,76 @@
+"""A log's analysis as text: a table for people, and CSV or JSON for programs."""
+
+import io
+import json
+import math
+import textwrap
+
+import pandas as pd
+
+from paperlib.analysis import Analysis
+from paperlib.estimators import METHODS
+from paperlib.tables import write_csv
+
+
+def as_table(result: Analysis) -> str:
+    support, intervals = result.support, f"with {100 * result.level:g}% intervals"
+    sections = [f"{support['n'].sum():,} rounds, {len(support)} arms"]
+    if support["min_probability"].notna().any():
+        sections.append(_aligned(support.reset_index()))
+    sections.append(f"Mean reward, {intervals}\n{_aligned(result.estimates)}")
+    if result.contrasts is not None:
+        control = _printable(result.contrasts["control"].iloc[0])
+        table = _aligned(result.contrasts.drop(columns=["control", "n"]))
+        sections.append(f"Difference from {control}, {intervals}\n{table}")
+    for message in result.warnings:
+        sections.append(textwrap.fill(f"Warning: {message}.", 100, subsequent_indent="  "))
+    return "\n\n".join(sections) + "\n"
+
+
+def as_csv(result: Analysis) -> str:
+    """One table in full precision; the rows of contrasts are those with a control."""
+    table = result.estimates
+    if result.contrasts is not None:
+        table = pd.concat([table, result.contrasts], ignore_index=True)[result.contrasts.columns]
+    text = io.StringIO()
+    write_csv(table, text, digits=None)
+    return text.getvalue()
+
+
+def as_json(result: Analysis) -> str:
+    def records(table: pd.DataFrame) -> list[dict]:
+        return table.astype(object).where(table.notna(), None).to_dict("records")
+
+    content = {
+        "rounds": int(result.support["n"].sum()),
+        "level": result.level,
+        "support": records(result.support.reset_index()),
+        "estimates": records(result.estimates),
+        "contrasts": [] if result.contrasts is None else records(result.contrasts),
+        "warnings": result.warnings,
+    }
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    """Text to the left and numbers to the right, with digits enough to show the smallest error."""
+    smallest = table["stderr"].min() if "stderr" in table else math.nan
+    style = f".{max(0, 2 - math.floor(math.log10(smallest)))}f" if smallest > 1e-9 else ".6g"
+    styles = dict.fromkeys(["estimate", "stderr", "low", "high"], style)
+    styles |= {"n": ",", "effective_n": ",.1f"}
+    columns = []
+    for name, values in table.items():
+        if name in ("arm", "method", "note"):
+            cells = [_printable(METHODS[cell] if name == "method" else cell) for cell in values]
+            pad = str.ljust
+        else:
+            cells = ["-" if pd.isna(x) else format(x, styles.get(name, ".3g")) for x in values]
+            pad = str.rjust
+        width = max(map(len, [name, *cells]))
+        columns.append([pad(cell, width) for cell in [name, *cells]])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _printable(label: object) -> str:
+    """A line break or a terminal's escape code in a label is shown, not obeyed."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
