@@ -82,7 +82,7 @@ def _analyze(args: argparse.Namespace) -> None:
         forest.forest_figure(result.estimates, result.contrasts, args.level).savefig(
             args.plot, dpi=200
         )
-    print(f"Read {log.describe()}.", file=sys.stderr)
+    print(f"Read {log.reading}.", file=sys.stderr)
     write = {"table": printing.as_table, "csv": printing.as_csv, "json": printing.as_json}
     print(write[args.format](result), end="", flush=True)
     if args.format == "csv":  # the other formats hold their warnings

@@ -21,7 +21,7 @@ def as_table(result: Analysis) -> str:
     if result.contrasts is not None:
         control = _printable(result.contrasts["control"].iloc[0])
         table = _aligned(result.contrasts.drop(columns=["control", "n"]))
-        sections.append(f"Difference from {control}, {intervals}\n{table}")
+        sections.append(f"Difference from arm {control}, {intervals}\n{table}")
     for message in result.warnings:
         sections.append(textwrap.fill(f"Warning: {message}.", 100, subsequent_indent="  "))
     return "\n\n".join(sections) + "\n"

@@ -20,7 +20,7 @@ MAX_WORKBOOK_BYTES = 50_000_000
 MAX_ROWS = 10_000_000
 HEADER_WITHIN = 50  # rows from the top
 SAMPLE_ROWS = 1000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # UTF-16 counts only with its byte-order mark
 OTHER_FORMATS = re.compile(r"\.(xls|ods|numbers|parquet|feather|jsonl?|dta|sav|rds|gz|zip)")
 
 Rows = list[list[str]]
@@ -93,6 +93,8 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
     codec = encoding or _detect_encoding(data)
     text = io.TextIOWrapper(io.BytesIO(data), codec, newline=None)
     lines = [line.lstrip("\ufeff") for line in itertools.islice(text, SAMPLE_ROWS)]
+    if lines and "\0" in lines[0]:
+        raise UnicodeError("it has zero bytes, as a binary file or unmarked utf-16-le does")
     splits = {separator: _split(lines[:HEADER_WITHIN], separator) for separator in ",;\t|"}
     separator = max(splits, key=lambda each: _header_row(splits[each], names)[:2])
     rows = _split(lines, separator)
@@ -106,7 +108,9 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
     if decimal is None and separator == "," and not any("," in cell for cell in sample):
         decimal = "."
     # Labels stay text, and so do numbers until their decimal mark is known.
-    textual = names.candidates("arm", header) + ([] if decimal else numeric)
+    textual = names.candidates("arm", header) + (
+        [] if decimal else numeric + names.candidates("time", header)
+    )
 
     text.seek(0)
     for _ in itertools.islice(
@@ -138,23 +142,19 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
             ) from None
         raise ValueError(f"{path}: {error}") from None
     table = _table(str(path), rows, top, cells, names)
-    table.decimal = decimal
+    table.decimal, table.encoding = decimal, codec
     overflow = table.cells.iloc[:, len(header) :].notna().any(axis=1).to_numpy()
     if overflow.any():
         raise table.error(too_long, int(overflow.argmax()))
-    if codec == "cp1252" and not encoding:
-        table.warnings.append(
-            f"read as Windows-1252; if labels look wrong, give {option('encoding')}"
-        )
     return table
 
 
 def _detect_encoding(data: bytes) -> str:
-    # Left to choose among all code pages, the detector takes a few French accents for Baltic.
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
+    # The first that decodes: by the look of a log's few letters, the detector often picks wrongly.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    if not matches:
         raise UnicodeError("it is not UTF-8, UTF-16 or Windows-1252")
-    return match.encoding
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
 def _split(lines: list[str], separator: str) -> Rows:

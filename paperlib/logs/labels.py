@@ -30,7 +30,7 @@ def read_labels(table: Table, column: int) -> tuple[list[Hashable], Ints]:
     texts = list(written)
     arms = np.array([texts.index(as_text(label)) for label in uniques.tolist()])[codes]
     if "" in written:
-        problem = "is no arm; fill it in"
+        problem = "is no arm; fill it in, or remove the row if it is a total or a note"
         if table.name == FRAME:
             problem += " (pandas reads 'NA' and 'None' as missing unless keep_default_na=False)"
         table.refuse(arms == texts.index(""), column, problem)

@@ -41,20 +41,13 @@ class Log:
     rewards: Floats
     probabilities: Floats
     known: Known
-    columns: dict[str, list[str]]
+    reading: str  # which of the source's columns were used for what
     warnings: list[str]
 
     @property
     def propensities(self) -> Floats:
         """The probability of the arm pulled in each round."""
         return self.probabilities[np.arange(len(self.arms)), self.arms]
-
-    def describe(self) -> str:
-        """Which of the source's columns were used for what."""
-        used = [
-            f"{role} from {listed(titles, 3)}" for role, titles in self.columns.items() if titles
-        ]
-        return "; ".join(used + ([] if self.columns["order"] else ["order as given"]))
 
     def frame(self) -> pd.DataFrame:
         """The log in its standard form."""
@@ -166,9 +159,19 @@ def _understand(table: Table, names: Names, date_format: str | None) -> Log:
         "probabilities": per_arm.columns if per_arm else propensity,
         "order": time,
     }
-    titles = {role: [table.header[column] for column in columns] for role, columns in used.items()}
     labels = [labels[k] for k in ranking]
-    return Log(labels, arms, rewards, probabilities, known, titles, table.warnings)
+    return Log(labels, arms, rewards, probabilities, known, _describe(table, used), table.warnings)
+
+
+def _describe(table: Table, used: dict[str, list[int]]) -> str:
+    parts = [
+        f"{role} from {listed((table.header[column] for column in columns), 3)}"
+        for role, columns in used.items()
+        if columns
+    ]
+    parts += [] if used["order"] else ["order as given"]
+    parts += ["text as Windows-1252"] if table.encoding == "cp1252" else []
+    return "; ".join(parts)
 
 
 def _compare(table: Table, column: int, pulled: Floats) -> None:

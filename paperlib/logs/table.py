@@ -19,6 +19,7 @@ class Table:
     header: list[str]
     cells: pd.DataFrame
     decimal: str | None = None
+    encoding: str | None = None
     warnings: list[str] = field(default_factory=list)
 
     def error(self, problem: str, row: int | None = None, column: int | None = None) -> ValueError:

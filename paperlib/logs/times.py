@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from paperlib.logs.columns import NONE, option
-from paperlib.logs.numerals import to_numbers
-from paperlib.logs.table import Table, as_text
+from paperlib.logs.numerals import parse, to_numbers
+from paperlib.logs.table import Table
 
 CLOCKS = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 UNREADABLE = (
@@ -24,12 +24,14 @@ def read_times(table: Table, column: int, date_format: str | None) -> np.ndarray
     table.refuse(cells.isna().to_numpy(), column, UNREADABLE)
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
         return cells.cat.codes.to_numpy(dtype=np.int64)
+    if cells.dtype.kind == "f":
+        table.refuse(np.isinf(cells.to_numpy(dtype=float)), column, UNREADABLE)
     if cells.dtype.kind in "mM" or (cells.dtype.kind in "iuf" and date_format is None):
         return _ranks(cells)
     codes, uniques = pd.factorize(cells)
     texts = pd.Series([str(cell).strip().replace(" UTC", "Z") for cell in uniques.tolist()])
     if date_format is None:
-        if re.fullmatch(r"[-+]?\d+([.,]\d+)*(e\+?\d+)?", texts[0], re.I):
+        if np.isfinite([parse(texts[0], mark) for mark in ".,"]).any():
             numbers = to_numbers(table, column)
             if np.isfinite(numbers).mean() > 0.5:
                 table.refuse(~np.isfinite(numbers), column, UNREADABLE)
@@ -58,8 +60,8 @@ def _ranks(values: pd.Series | np.ndarray) -> np.ndarray:
 
 
 def _read_dates(texts: pd.Series, date_format: str | None) -> list[pd.Series]:
-    """The texts under each format that the first of them could be in; NaT where one is not."""
-    first = as_text(texts[0])
+    """The texts under each format that a sample of them could be in; NaT where one is not."""
+    first = next((text for text in texts if ":" in text), texts[0])
     if date_format is not None:
         formats = [date_format]
     elif re.match(r"\d{4}-\d\d", first):
@@ -74,4 +76,12 @@ def _read_dates(texts: pd.Series, date_format: str | None) -> list[pd.Series]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             guesses = {guess_datetime_format(twin, dayfirst=order) or "ISO8601" for order in orders}
         formats = [guess.replace("%Y", "%y") if short_year else guess for guess in sorted(guesses)]
-    return [pd.to_datetime(texts, format=each, utc=True, errors="coerce") for each in formats]
+    return [_read_as(texts, each) for each in formats]
+
+
+def _read_as(texts: pd.Series, date_format: str) -> pd.Series:
+    dates = pd.to_datetime(texts, format=date_format, utc=True, errors="coerce")
+    day_only = re.sub(r",? %[HI].*", "", date_format)
+    if dates.isna().any() and day_only != date_format:  # spreadsheets leave out a time of midnight
+        return dates.fillna(pd.to_datetime(texts, format=day_only, utc=True, errors="coerce"))
+    return dates

@@ -52,11 +52,11 @@ def forest_figure(
         what = "Mean reward"
         if "control" in table:
             ax.axvline(0, color="black", linewidth=0.8)
-            what = (
-                f"Difference from {textwrap.fill(str(table['control'].iloc[0]), 28, max_lines=2)}"
-            )
+            what = f"Difference from arm {textwrap.fill(str(table['control'].iloc[0]), 28, max_lines=2)}"
         hollow = (table["estimate"].notna() & table["low"].isna()).any()
         intervals = f"{100 * level:g}% intervals" + ("; hollow: no interval" if hollow else "")
         ax.set_xlabel(f"{what}\n({intervals})", parse_math=False)
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=0.8)
+        ax.legend(
+            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=0.8, handletextpad=0
+        )
     return figure
