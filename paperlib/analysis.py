@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from paperlib import diagnostics
-from paperlib.inference import contrasts_of, estimates_of, position_of
+from paperlib.inference import infer, position_of
 from paperlib.logs import Log
 
 
@@ -33,15 +33,17 @@ def analyse(
 ) -> Analysis:
     """Contrasts by ADR always come with DR's, which stay valid if all means drift together."""
     methods = [method] if method else methods_for(log)
-    estimates = _stack({each: estimates_of(log, each, level) for each in methods})
-    contrasts = None
-    if control is not None:
-        methods = ["adr", "dr"] if method == "adr" else methods
-        contrasts = _stack({each: contrasts_of(log, control, each, level) for each in methods})
-        contrasts.insert(1, "control", log.labels[position_of(log, control)])
-    return Analysis(
-        level, diagnostics.support(log), estimates, contrasts, diagnostics.warnings_for(log)
-    )
+    base = None if control is None else position_of(log, control)
+    compared = ["adr", "dr"] if method == "adr" and base is not None else methods
+    examined = diagnostics.examine(log)
+    tables = {each: infer(log, examined, each, level, base) for each in compared}
+    estimates, contrasts = _stack({each: tables[each][0] for each in methods}), None
+    if base is not None:
+        contrasts = _stack({each: tables[each][1] for each in compared})
+        contrasts.insert(1, "control", log.labels[base])
+    support = pd.DataFrame(examined, index=pd.Index(log.labels, name="arm"))
+    support = support[["n", "effective_n", "min_probability"]]
+    return Analysis(level, support, estimates, contrasts, diagnostics.warnings_for(log, examined))
 
 
 def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -6,17 +6,29 @@ effective sample size = (Σ w)² / Σ w²,   w = 1 / π over the arm's pulls
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from paperlib.checks import Floats
-from paperlib.estimators import METHODS
+from paperlib.estimators import METHODS, Ints
 from paperlib.logs import Log
 
 TINY_PROBABILITY = 0.001
 SMALL_SAMPLE = 30
 FEW_EVENTS = 5
 TREND_LEVEL = 0.01
+
+
+class ArmCheck(NamedTuple):
+    """What an arm's estimates rest on, and the reasons to doubt them."""
+
+    n: int
+    effective_n: float
+    min_probability: float
+    about_mean: list[str]
+    about_weighted: list[str]
+
+    def cautions(self, method: str) -> list[str]:
+        return self.about_mean if method == "mean" else self.about_weighted
 
 
 class Trend(NamedTuple):
@@ -49,37 +61,36 @@ def refusal(log: Log, method: str) -> str:
     return ""
 
 
-def support(log: Log) -> pd.DataFrame:
-    """A row an arm: its pulls, their effective number, and its smallest positive probability."""
-    rows = []
-    for arm in range(len(log.labels)):
-        pulled, pi = log.arms == arm, log.probabilities[:, arm]
-        seen = pi[pi > 0] if log.known == "all" else pi[pulled]
-        smallest = seen.min() if seen.size else np.nan
-        weights = pi[pulled].min(initial=1.0) / pi[pulled]  # scaled so that squares stay finite
-        effective = weights.sum() ** 2 / (weights**2).sum() if weights.size else 0.0
-        rows.append((weights.size, effective, smallest))
-    columns = ["n", "effective_n", "min_probability"]
-    return pd.DataFrame(rows, columns=columns, index=pd.Index(log.labels, name="arm"))
+def examine(log: Log) -> list[ArmCheck]:
+    """Check every arm."""
+    return [_examine_arm(log, arm) for arm in range(len(log.labels))]
 
 
-def cautions(log: Log, weighted: bool) -> list[list[str]]:
-    """For each arm, the reasons to doubt its sample average, or its weighted estimates."""
-    found = []
-    for arm, (n, effective, smallest) in enumerate(support(log).itertuples(index=False)):
-        pulled, notes = log.arms == arm, []
-        if n and _has_few_events(log.rewards[pulled]):
-            notes.append(f"fewer than {FEW_EVENTS} rewards differ from the rest")
-        if n and (effective if weighted else n) < SMALL_SAMPLE:
-            notes.append(f"effective sample size under {SMALL_SAMPLE}")
-        if weighted and smallest <= TINY_PROBABILITY:
-            notes.append(f"tiny propensities ({TINY_PROBABILITY:g} or less)")
-        if weighted and n and log.known == "pulled" and _vanishes(log, arm):
-            notes.append("vanishes from the log for a stretch, so may not always have been in play")
-        if n and (log.probabilities[:, arm] == 0).sum() > max(0.05 * pulled.size, len(log.labels)):
-            notes.append("out of play (probability 0) for part of the log")
-        found.append(notes)
-    return found
+def _examine_arm(log: Log, arm: int) -> ArmCheck:
+    pulls, pi = np.flatnonzero(log.arms == arm), log.probabilities[:, arm]
+    if not pulls.size:
+        return ArmCheck(0, 0.0, np.nan, [], [])
+    weights = pi[pulls].min() / pi[pulls]  # scaled so that their squares stay finite
+    effective = weights.sum() ** 2 / (weights**2).sum()
+    smallest = (pi[pi > 0] if log.known == "all" else pi[pulls]).min()
+    long = max(0.05 * len(pi), len(log.labels))  # rounds; more than the first pulls take
+    small = f"effective sample size under {SMALL_SAMPLE}"
+    doubts = {
+        f"fewer than {FEW_EVENTS} rewards differ from the rest": _has_few_events(
+            log.rewards[pulls]
+        ),
+        "out of play (probability 0) for part of the log": (pi == 0).sum() > long,
+    }
+    plain = doubts | {small: pulls.size < SMALL_SAMPLE}
+    weighted = doubts | {
+        small: effective < SMALL_SAMPLE,
+        f"tiny propensities ({TINY_PROBABILITY:g} or less)": smallest <= TINY_PROBABILITY,
+        "vanishes from the log, so may not always have been in play": (
+            log.known == "pulled" and _vanishes(pulls, pi, long)
+        ),
+    }
+    notes = ([note for note, holds in each.items() if holds] for each in (plain, weighted))
+    return ArmCheck(pulls.size, effective, smallest, *notes)
 
 
 def _has_few_events(rewards: Floats) -> bool:
@@ -87,14 +98,12 @@ def _has_few_events(rewards: Floats) -> bool:
     return rewards.size > 2 * FEW_EVENTS and 0 < (rewards != np.median(rewards)).sum() < FEW_EVENTS
 
 
-def _vanishes(log: Log, arm: int) -> bool:
-    """Whether the arm is absent for half the log, or far longer than its probabilities explain."""
-    horizon, pulls = len(log.arms), np.flatnonzero(log.arms == arm)
-    gaps = np.diff(pulls, prepend=-1, append=horizon) - 1
-    pi = np.pad(log.probabilities[pulls, arm], 1, mode="edge")
-    pulls_missed = gaps * np.minimum(pi[:-1], pi[1:])
-    long = gaps > max(0.05 * horizon, len(log.labels))
-    return bool((long & ((pulls_missed > 10) | (gaps > horizon / 2))).any())
+def _vanishes(pulls: Ints, pi: Floats, long: float) -> bool:
+    """Whether an arm is absent for half the log, or far longer than its probabilities explain."""
+    gaps = np.diff(pulls, prepend=-1, append=len(pi)) - 1
+    at_ends = np.pad(pi[pulls], 1, mode="edge")
+    pulls_missed = gaps * np.minimum(at_ends[:-1], at_ends[1:])
+    return bool(((gaps > long) & ((pulls_missed > 10) | (gaps > len(pi) / 2))).any())
 
 
 def trend(log: Log) -> Trend:
@@ -112,12 +121,12 @@ def trend(log: Log) -> Trend:
     return Trend(products.sum() / (time**2).sum(), 2 * ndtr(-abs(z)))
 
 
-def warnings_for(log: Log) -> list[str]:
+def warnings_for(log: Log, examined: list[ArmCheck]) -> list[str]:
     """Everything that a reader of this log's estimates should be told, a sentence each."""
     messages = [*log.warnings, *filter(None, [refusal(log, "adr")])]
     arms_with: dict[str, list[str]] = {}
-    for label, notes in zip(log.labels, cautions(log, not refusal(log, "dr")), strict=True):
-        for note in notes:
+    for label, check in zip(log.labels, examined, strict=True):
+        for note in check.cautions("mean" if refusal(log, "dr") else "dr"):
             arms_with.setdefault(note, []).append(repr(label))
     for note, arms in arms_with.items():
         messages.append(f"{'arms' if len(arms) > 1 else 'arm'} {', '.join(arms)}: {note}")

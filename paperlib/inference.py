@@ -1,6 +1,6 @@
 """Estimates and contrasts as tables, with normal intervals and a note on what to doubt."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ def estimate(log: pd.DataFrame, method: str = "adr", level: float = 0.95) -> pd.
     """
     checked = load(log)
     checked.warn()
-    return estimates_of(checked, method, level)
+    return infer(checked, diagnostics.examine(checked), method, level)[0]
 
 
 def contrasts(
@@ -33,37 +33,50 @@ def contrasts(
     """
     checked = load(log)
     checked.warn()
-    return contrasts_of(checked, control, method, level)
+    base = position_of(checked, control)
+    return infer(checked, diagnostics.examine(checked), method, level, base)[1]
 
 
-def estimates_of(log: Log, method: str, level: float) -> pd.DataFrame:
-    """`estimate` for a log that has been checked already."""
-    _check_method(log, method)
-    rows = {}
-    for arm, cautions in enumerate(diagnostics.cautions(log, weighted=method != "mean")):
-        fit = _fit(log, method, arm)
-        rows[arm] = (fit.estimate, fit.stderr, _join([fit.note, *cautions]))
-    return _with_intervals(log, rows, level)
+def infer(
+    log: Log,
+    examined: list[diagnostics.ArmCheck],
+    method: str,
+    level: float,
+    base: int | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tables of `estimate` and, against the arm at position `base`, of `contrasts`."""
+    if reason := diagnostics.refusal(log, method):
+        raise ValueError(reason)
+    z = ndtri((1 + checks.number("level", level, above=0, below=1)) / 2)
+
+    def fit_with_notes(arm: int) -> tuple[estimators.Fit, list[str]]:
+        fit = estimators.fit_arm(method, log.arms, log.rewards, log.probabilities, arm)
+        return fit, [*filter(None, [fit.note]), *examined[arm].cautions(method)]
+
+    def row(arm: int, value: float, stderr: float, notes: list[str]) -> tuple:
+        interval = value - z * stderr, value + z * stderr
+        return log.labels[arm], examined[arm].n, value, stderr, *interval, "; ".join(notes)
+
+    control = None if base is None else fit_with_notes(base)
+    means, differences = [], []
+    for arm in range(len(log.labels)):  # one at a time: a fit holds a number for every round
+        fit, notes = fit_with_notes(arm)
+        means.append(row(arm, fit.estimate, fit.stderr, notes))
+        if control and arm != base:
+            notes += [f"control: {note}" for note in control[1]]
+            differences.append(row(arm, *estimators.difference(fit, control[0]), notes))
+    return _table(means), _with_p_values(_table(differences))
 
 
-def contrasts_of(log: Log, control: Hashable, method: str, level: float) -> pd.DataFrame:
-    """`contrasts` for a log that has been checked already."""
-    _check_method(log, method)
-    base = position_of(log, control)
-    base_fit = _fit(log, method, base)
-    cautions = diagnostics.cautions(log, weighted=method != "mean")
-    base_notes = [f"control: {note}" for note in (base_fit.note, *cautions[base]) if note]
-    rows = {}
-    for arm in range(len(log.labels)):
-        if arm != base:
-            fit = _fit(log, method, arm)
-            note = _join([fit.note, *cautions[arm], *base_notes])
-            rows[arm] = (*estimators.difference(fit, base_fit), note)
-    table = _with_intervals(log, rows, level)
-    p_values = 2 * ndtr(-abs(table["estimate"] / table["stderr"]).to_numpy())
-    table.insert(table.columns.get_loc("note"), "p_value", p_values)
-    table.insert(table.columns.get_loc("note"), "p_holm", holm(p_values))
-    return table
+def _table(rows: list[tuple]) -> pd.DataFrame:
+    columns = ["arm", "n", "estimate", "stderr", "low", "high", "note"]
+    return pd.DataFrame(rows, columns=columns).set_index("arm")
+
+
+def _with_p_values(table: pd.DataFrame) -> pd.DataFrame:
+    p_values = 2 * ndtr(-abs(table["estimate"] / table["stderr"]).to_numpy(dtype=float))
+    notes = table.pop("note")
+    return table.assign(p_value=p_values, p_holm=holm(p_values), note=notes)
 
 
 def holm(p_values: Floats) -> Floats:
@@ -83,28 +96,3 @@ def position_of(log: Log, control: Hashable) -> int:
     if len(log.labels) == 1:
         raise ValueError(f"{control!r} is the log's only arm, so there is nothing to compare")
     return found[0]
-
-
-def _check_method(log: Log, method: str) -> None:
-    if reason := diagnostics.refusal(log, method):
-        raise ValueError(reason)
-
-
-def _fit(log: Log, method: str, arm: int) -> estimators.Fit:
-    return estimators.fit_arm(method, log.arms, log.rewards, log.probabilities, arm)
-
-
-def _join(notes: Iterable[str]) -> str:
-    return "; ".join(filter(None, notes))
-
-
-def _with_intervals(
-    log: Log, rows: dict[int, tuple[float, float, str]], level: float
-) -> pd.DataFrame:
-    z = ndtri((1 + checks.number("level", level, above=0, below=1)) / 2)
-    pulls = np.bincount(log.arms, minlength=len(log.labels))
-    return pd.DataFrame(
-        [(pulls[k], x, se, x - z * se, x + z * se, note) for k, (x, se, note) in rows.items()],
-        index=pd.Index([log.labels[k] for k in rows], name="arm"),
-        columns=["n", "estimate", "stderr", "low", "high", "note"],
-    )

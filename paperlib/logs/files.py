@@ -90,7 +90,7 @@ def _table(name: str, rows: Rows, top: int, cells: pd.DataFrame, names: Names) -
 def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | None) -> Table:
     data = path.read_bytes()
     _check_rows(str(path), max(data.count(b"\n"), data.count(b"\r")) - 1)
-    codec = encoding or _detect_encoding(data)
+    codec = encoding or ("ascii" if data.isascii() else _detect_encoding(data))
     text = io.TextIOWrapper(io.BytesIO(data), codec, newline=None)
     lines = [line.lstrip("\ufeff") for line in itertools.islice(text, SAMPLE_ROWS)]
     if lines and "\0" in lines[0]:

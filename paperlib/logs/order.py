@@ -19,7 +19,7 @@ def playing_order(table: Table, columns: list[int], date_format: str | None) -> 
     moment = np.zeros_like(rows)
     for column in columns:
         ranks = read_times(table, column, date_format)
-        moment = pd.factorize(moment * len(rows) + ranks, sort=True)[0]
+        moment = np.unique(moment * (len(rows) + 1) + ranks, return_inverse=True)[1]
     steps = np.sign(np.diff(moment))
     if steps.sum() < 0:  # newest first, so tied rows run backwards too
         rows = rows[::-1]

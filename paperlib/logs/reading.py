@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -44,7 +45,7 @@ class Log:
     reading: str  # which of the source's columns were used for what
     warnings: list[str]
 
-    @property
+    @cached_property
     def propensities(self) -> Floats:
         """The probability of the arm pulled in each round."""
         return self.probabilities[np.arange(len(self.arms)), self.arms]

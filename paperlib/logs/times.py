@@ -12,6 +12,7 @@ from paperlib.logs.numerals import parse, to_numbers
 from paperlib.logs.table import Table
 
 CLOCKS = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
+ZONE = re.compile(r":[\d.]++( ?(?:Z|[+-]\d\d:?\d*))$", re.M)
 UNREADABLE = (
     f"cannot be read as a round or time like the others; mend it, give {option('date_format')}, "
     f"or give {option('time')} another column or {NONE!r}"
@@ -40,12 +41,17 @@ def read_times(table: Table, column: int, date_format: str | None) -> np.ndarray
         if word and texts.str.fullmatch(re.escape(word[1]) + r"\d+").all():  # "Wave 3"
             return _ranks(texts.str.removeprefix(word[1]).map(int))[codes]
 
+    zones = ZONE.findall("\n".join(texts.tolist()))
+    if len(zones) == len(texts) and len(set(zones)) == 1 and date_format is None:
+        # One zone throughout leaves the order alone, and pandas is far faster without it.
+        texts = pd.Series([text.removesuffix(zones[0]) for text in texts.tolist()])
     readings = _read_dates(texts, date_format)
     best = min(readings, key=lambda dates: dates.isna().sum())
     table.refuse(best.isna().to_numpy()[codes], column, UNREADABLE)
-    zoned = texts.str.contains(r":\d\d(?:\.\d+)? ?[Z+-]").to_numpy()
-    problem = "and the first row differ in having a time zone; give every row one, or none"
-    table.refuse((zoned != zoned[0])[codes], column, problem)
+    if 0 < len(zones) < len(texts):
+        zoned = texts.map(ZONE.search).notna().to_numpy()
+        problem = "and the first row differ in having a time zone; give every row one, or none"
+        table.refuse((zoned != zoned[0])[codes], column, problem)
     ranks = _ranks(best)
     for other in readings:
         if other is not best and other.notna().all():
@@ -56,7 +62,7 @@ def read_times(table: Table, column: int, date_format: str | None) -> np.ndarray
 
 
 def _ranks(values: pd.Series | np.ndarray) -> np.ndarray:
-    return pd.factorize(values, sort=True)[0]
+    return pd.Series(values).rank(method="dense").to_numpy(dtype=np.int64)
 
 
 def _read_dates(texts: pd.Series, date_format: str | None) -> list[pd.Series]:

@@ -13,9 +13,13 @@ from paperlib.plots.style import colours
 MARKERS = dict(zip(METHODS, "sv^Do", strict=True))
 
 
+def _wrapped(label: object) -> str:
+    return textwrap.fill(str(label), 32, max_lines=3, placeholder="…")
+
+
 def draw_arms(ax: Axes, labels: list[object]) -> None:
     """Name the rows from the top down. A label such as $a_$ is shown as written."""
-    names = [textwrap.fill(str(label), 28, max_lines=2, placeholder="…") for label in labels]
+    names = [_wrapped(label) for label in labels]
     ax.set_yticks(range(len(names)), names, parse_math=False)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.grid(False, axis="y")
@@ -52,7 +56,7 @@ def forest_figure(
         what = "Mean reward"
         if "control" in table:
             ax.axvline(0, color="black", linewidth=0.8)
-            what = f"Difference from arm {textwrap.fill(str(table['control'].iloc[0]), 28, max_lines=2)}"
+            what = f"Difference from arm {_wrapped(table['control'].iloc[0])}"
         hollow = (table["estimate"].notna() & table["low"].isna()).any()
         intervals = f"{100 * level:g}% intervals" + ("; hollow: no interval" if hollow else "")
         ax.set_xlabel(f"{what}\n({intervals})", parse_math=False)
