@@ -10,6 +10,7 @@ from paperlib.runner.project import SCRATCH, RunError
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         return arguments.run(arguments)
     except RunError as error:
@@ -51,6 +52,15 @@ def _parser() -> argparse.ArgumentParser:
         help="accept edited parameters cells as the project's defaults",
     )
     reproduce.set_defaults(run=_reproduce)
+
+    check = commands.add_parser(
+        "check",
+        help="regenerate the figures' numbers and compare them with figures/",
+        description="Run notebooks at full size and compare their numbers with figures/*.csv: "
+        "exactly on Linux with the pinned versions, elsewhere within Monte Carlo error.",
+    )
+    _add_notebook_arguments(check)
+    check.set_defaults(run=_check)
     return parser
 
 
@@ -80,4 +90,11 @@ def _reproduce(arguments: argparse.Namespace) -> int:
         new_defaults=arguments.new_defaults,
     )
     print(f"The results are in {target}")
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from paperlib.runner.check import check
+
+    check(arguments.notebooks, arguments.jobs, arguments.scheduler)
     return 0

@@ -10,6 +10,7 @@ from typing import Any
 
 import nbformat
 import papermill
+import zmq
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_core.utils import run_sync
@@ -73,6 +74,8 @@ class OwnKernel(AsyncKernelManager):
             connection_file=str(stage / "kernel.json"),
         )
         self.environment = environment
+        if self.has_trait("transport_encryption") and zmq.has("curve"):
+            self.transport_encryption = "auto"  # or else each kernel starts with a warning
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         await super().start_kernel(**options | {"env": self.environment})

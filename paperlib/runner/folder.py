@@ -3,7 +3,8 @@
 NAME.png, .pdf, .csv      a figure and its numbers; a table has only the CSV
 manifests/NOTEBOOK.json   what that notebook made, and with which parameters
 README.md, claims.csv     the gallery and the verdicts, both built from the manifests
-index.html, executed/     each notebook as run, as a web page, and its record of versions
+index.html, executed/     each notebook as it ran, also as a web page
+record.json               versions, parameters and seeds
 """
 
 import json

@@ -62,3 +62,8 @@ def with_claims(readme: str, rows: list[dict[str, str]]) -> str:
     """The README with the short claims table between its two markers."""
     table = f"\n\n{short_claims(rows)}\n\n" if rows else "\n"
     return CLAIMS_BLOCK.sub(lambda block: block[1] + table + block[2], readme)
+
+
+def update_readme(readme: Path, folder: Path) -> None:
+    """Bring the project README's claims table into step with `folder`."""
+    write_whole(readme, with_claims(readme.read_text(encoding="utf-8"), claims(manifests(folder))))

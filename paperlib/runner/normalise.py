@@ -26,11 +26,11 @@ def normalise(notebook: NotebookNode) -> NotebookNode:
             key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)
         }
         if cell.cell_type == "code":
-            cell.outputs = _steady_outputs(cell.outputs, cell.id)
+            cell.outputs = _steady_outputs(cell.outputs, position)
     return notebook
 
 
-def _steady_outputs(outputs: list[NotebookNode], cell_id: str) -> list[NotebookNode]:
+def _steady_outputs(outputs: list[NotebookNode], cell_number: int) -> list[NotebookNode]:
     kept: list[NotebookNode] = []
     stderr = ""
     for output in outputs:
@@ -47,7 +47,7 @@ def _steady_outputs(outputs: list[NotebookNode], cell_id: str) -> list[NotebookN
         texts: dict[str, Any] = output.get("data", output)
         for kind in texts:
             if kind.startswith("text"):
-                texts[kind] = _steady_text(texts[kind], f"T_{cell_id}-{position}")
+                texts[kind] = _steady_text(texts[kind], f"T_{cell_number:03}{position:02}")
     return kept
 
 

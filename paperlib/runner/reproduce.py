@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from paperlib.runner import folder, gallery, parameters, project, workers
+from paperlib.runner import folder, gallery, pages, parameters, project, record, workers
 from paperlib.runner.execute import execute
 from paperlib.runner.parameters import Values
 from paperlib.runner.project import RunError
@@ -44,8 +44,7 @@ def reproduce(
         raise RunError("--new-defaults works in a checkout, without --quick, --out or -p")
     target = checkout / "figures" if checkout else project.scratch_folder(out)
     _prepare(target)
-    if scheduler:
-        workers.connect(scheduler).close()
+    workers.try_scheduler(scheduler)
     if checkout:
         for gone in folder.manifests(target).keys() - {p.stem for p in project.all_notebooks()}:
             folder.withdraw(gone, target)
@@ -57,9 +56,10 @@ def reproduce(
         gallery.write_gallery(target, "../notebooks" if checkout else folder.EXECUTED)
         if checkout:
             folder.write_whole(job.path, text)
-            readme = (checkout / "README.md").read_text(encoding="utf-8")
-            rows = gallery.claims(folder.manifests(target))
-            folder.write_whole(checkout / "README.md", gallery.with_claims(readme, rows))
+            gallery.update_readme(checkout / "README.md", target)
+        record.write_record(target, job.path.stem)
+        pages.write_page(target, job.path.stem, notebook)
+        pages.write_index(target)
     return target
 
 

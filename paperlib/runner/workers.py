@@ -37,6 +37,12 @@ def connect(scheduler: str) -> Any:
     return client
 
 
+def try_scheduler(scheduler: str | None) -> None:
+    """Fail before any notebook starts if the cluster cannot work."""
+    if scheduler:
+        connect(scheduler).close()
+
+
 def use_workers(jobs: int | None, scheduler: str | None, values: Iterable[object]) -> None:
     """Configure this process for good; `values` may name a user's code as module:Name."""
     import joblib

@@ -1,0 +1,31 @@
+# Thin wrappers that use a pinned .venv. Paths stay relative, so the folder's may hold spaces.
+PYTHON ?= python3
+RUN := .venv/bin/python -m
+READY := .venv/.ready
+
+.PHONY: figures test check lab lint
+
+figures: $(READY)
+	$(RUN) paperlib reproduce
+
+test: $(READY)
+	$(RUN) pytest
+
+check: $(READY)
+	$(RUN) paperlib check
+	$(RUN) pytest --nbval --nbval-current-env notebooks/[0-9]*.ipynb
+
+lab: $(READY)
+	PATH="$$PWD/.venv/bin:$$PATH" $(RUN) jupyterlab notebooks
+
+lint: $(READY)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'paperlib needs Python 3.11 or later; try: make PYTHON=python3.11'; exit 1; }
+	$(RUN) pip --version >/dev/null 2>&1 || $(PYTHON) -m venv .venv
+	$(RUN) pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	touch $@

@@ -1,0 +1,78 @@
+"""Web pages for a reader without Jupyter: one a notebook, and an index."""
+
+from html import escape
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from pygments.formatters import HtmlFormatter
+
+from paperlib.runner import gallery
+from paperlib.runner.folder import EXECUTED, Manifest, manifests, write_whole
+from paperlib.runner.markup import cell_html, markdown_html
+
+TITLE = "Online Multi-Armed Bandits with Adaptive Inference: a companion"
+# A label from a user's log may end up on a page, so pages run nothing and fetch nothing.
+POLICY = "default-src 'none'; img-src 'self' file: data:; style-src 'unsafe-inline'"
+
+
+def write_page(folder: Path, name: str, notebook: NotebookNode) -> None:
+    links = f'<a href="../index.html">All notebooks</a> · <a href="{name}.ipynb">{name}.ipynb</a>'
+    parts = [f"<nav>{links}</nav>", _note(manifests(folder)[name]), *map(cell_html, notebook.cells)]
+    write_whole(folder / EXECUTED / f"{name}.html", _page(_title(notebook) or name, parts))
+
+
+def write_index(folder: Path) -> None:
+    made = manifests(folder)
+    parts = [
+        f"<h1>{TITLE}</h1>",
+        "<p>An independent reconstruction, not the authors' code. Each heading leads to a notebook "
+        'as it ran; <a href="record.json">record.json</a> has versions, parameters and seeds.</p>',
+    ]
+    for name, manifest in made.items():
+        parts += [_heading(folder, name), _note(manifest), '<div class="gallery">']
+        parts += [
+            f'<figure><a href="{figure}.png"><img src="{figure}.png" alt="{escape(caption)}"></a>'
+            f'<figcaption>{figure} · <a href="{figure}.pdf">PDF</a> · '
+            f'<a href="{figure}.csv">CSV</a></figcaption></figure>'
+            for figure, caption in manifest["figures"].items()
+        ]
+        parts.append("</div>")
+        if tables := [f'<a href="{table}.csv">{table}</a>' for table in manifest["tables"]]:
+            parts.append(f"<p>Tables: {', '.join(tables)}</p>")
+    if rows := gallery.claims(made):
+        parts += [
+            "<h2>The paper's claims, in this reconstruction</h2>",
+            *dict.fromkeys(_note(manifest) for manifest in made.values() if manifest["claims"]),
+            markdown_html(gallery.short_claims(rows)),
+            '<p>The evidence and assumptions are in <a href="claims.csv">claims.csv</a>.</p>',
+        ]
+    write_whole(folder / "index.html", _page(TITLE, parts))
+
+
+def _heading(folder: Path, name: str) -> str:
+    if not (folder / EXECUTED / f"{name}.html").exists():  # committed figures, not yet re-run here
+        return f"<h2>{name}</h2>"
+    title = _title(nbformat.read(folder / EXECUTED / f"{name}.ipynb", as_version=4)) or name
+    return f'<h2><a href="{EXECUTED}/{name}.html">{escape(title)}</a></h2>'
+
+
+def _title(notebook: NotebookNode) -> str:
+    prose = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    return next((text.splitlines()[0][2:] for text in prose if text.startswith("# ")), "")
+
+
+def _note(manifest: Manifest) -> str:
+    return f'<p class="note">{escape(manifest["note"])}</p>' if manifest["note"] else ""
+
+
+def _page(title: str, parts: list[str]) -> str:
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    head = [
+        f'<!doctype html>\n{gallery.GENERATED}\n<html lang="en">\n<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(title)}</title>",
+        f"<style>{HtmlFormatter().get_style_defs('.highlight')}\n{style}</style>",
+    ]
+    return "\n".join([*head, *parts, "</html>\n"])
