@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from paperlib import analyze
 from paperlib.runner.project import SCRATCH, RunError
 
 
@@ -61,6 +62,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_notebook_arguments(check)
     check.set_defaults(run=_check)
+
+    analysis = commands.add_parser(
+        "analyze",
+        help="estimate each arm's mean from the log of your own experiment",
+        description="Estimate each arm's mean, with intervals, from an adaptive experiment's log.",
+    )
+    analyze.add_arguments(analysis)
+    analysis.set_defaults(run=analyze.run)
     return parser
 
 

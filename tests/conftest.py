@@ -1,0 +1,55 @@
+"""A throw-away checkout with tiny notebooks, for the tests of everything that runs them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+os.environ["MPLBACKEND"] = "agg"  # tests open no windows
+
+PARAMETERS = """seed = 0
+runs = 512  # a comment with an = in it
+means = [0.0, 0.1]
+quick = False
+out = ""
+"""
+START = """import matplotlib.pyplot as plt
+import pandas as pd
+from paperlib import notebook
+report = notebook.start("{name}", globals(), quick={{"runs": 16}})
+"""
+
+
+class Checkout:
+    def __init__(self, root):
+        self.root, self.figures = root, root / "figures"
+        (root / "notebooks").mkdir(parents=True)
+        (root / "pyproject.toml").write_text('[project]\nname = "paperlib"\n')
+        (root / "README.md").write_bytes(b"Top\n<!-- claims:start -->\n<!-- claims:end -->\nEnd\n")
+        shutil.copy(Path(__file__).parents[1] / "requirements.txt", root)
+
+    def add(self, name, *sources, parameters=PARAMETERS, start=True):
+        cells = [
+            new_markdown_cell(f"# About {name}\n\nThe mean is $\\mu$."),
+            new_code_cell(parameters, metadata={"tags": ["parameters"]}),
+            *([new_code_cell(START.format(name=name))] if start else []),
+            *map(new_code_cell, sources),
+        ]
+        path = self.root / "notebooks" / f"{name}.ipynb"
+        nbformat.write(new_notebook(cells=cells), path)
+        return path
+
+    def contents(self):
+        """Every file but scratch output, with its bytes."""
+        paths = (path for path in self.root.rglob("*") if "paperlib-output" not in path.parts)
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    made = Checkout(tmp_path.resolve() / "a checkout")
+    monkeypatch.chdir(made.root)
+    return made

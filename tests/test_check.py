@@ -1,0 +1,130 @@
+"""Publishing results and comparing them, on folders that a Report fills directly."""
+
+import sys
+
+import pandas as pd
+import pytest
+
+from paperlib.notebook import Report
+from paperlib.runner import check, compare, folder, gallery, record
+from paperlib.runner.project import RunError
+
+
+def results(place, notebook, tables, verdicts=()):
+    report = Report(notebook, place, {}, "")
+    for name, value in tables.items():
+        report.table(pd.DataFrame({"x": [value]}), name, "")
+    for variant, verdict in verdicts:
+        row = [f"{notebook} | wins", "B.1", variant, verdict, "12.5 against 14", ""]
+        report.claims(pd.DataFrame([row], columns=folder.CLAIM_COLUMNS))
+    return place
+
+
+@pytest.fixture
+def committed(checkout, tmp_path):
+    for notebook, tables, verdicts in [
+        ("01_a", {"a": 1.0}, [("plain", "reproduced")]),
+        ("02_b", {"b": 2.0, "old": 3.0}, [("plain", "not reproduced"), ("warm", "inconclusive")]),
+    ]:
+        checkout.add(notebook)
+        stage = results(tmp_path / notebook, notebook, tables, verdicts)
+        folder.publish(notebook, stage, checkout.figures)
+    gallery.write_gallery(checkout.figures, "../notebooks")
+    gallery.update_readme(checkout.root / "README.md", checkout.figures)
+    return checkout
+
+
+def test_the_readme_gets_a_row_a_claim_and_a_column_a_variant(committed):
+    assert (committed.root / "README.md").read_text(encoding="utf-8").splitlines() == [
+        "Top",
+        "<!-- claims:start -->",
+        "",
+        "| Claim | Source | Plain | Warm |",
+        "| --- | --- | --- | --- |",
+        r"| 01_a \| wins | B.1 | reproduced | – |",
+        r"| 02_b \| wins | B.1 | not reproduced | inconclusive |",
+        "",
+        "<!-- claims:end -->",
+        "End",
+    ]
+
+
+def test_a_rerun_drops_its_stale_files_and_keeps_the_others_claims(committed, tmp_path):
+    stage = results(tmp_path / "new", "02_b", {"b": 5.0}, [("plain", "inconclusive")])
+    folder.publish("02_b", stage, committed.figures)
+    gallery.write_gallery(committed.figures, "../notebooks")
+    assert {path.stem for path in committed.figures.glob("*.csv")} == {"a", "b", "claims"}
+    claims = pd.read_csv(committed.figures / "claims.csv")
+    assert ",".join(claims.columns) == "claim,source,variant,verdict,evidence,assumptions"
+    assert list(claims.verdict) == ["reproduced", "inconclusive"]
+
+
+def test_two_notebooks_cannot_share_a_name(committed, tmp_path):
+    before = committed.contents()
+    with pytest.raises(RunError, match="02_b and 01_a both make a.csv"):
+        folder.publish("02_b", results(tmp_path / "new", "02_b", {"a": 5.0}), committed.figures)
+    assert committed.contents() == before
+
+
+def test_a_withdrawn_notebook_takes_its_files_along(committed):
+    folder.withdraw("02_b", committed.figures)
+    assert {path.stem for path in committed.figures.glob("*.csv")} == {"a", "claims"}
+    assert list(folder.manifests(committed.figures)) == ["01_a"]
+
+
+def test_equal_results_of_one_notebook_agree(committed, tmp_path):
+    assert check.disagreements(committed.root, tmp_path / "01_a", exact=True) == []
+
+
+def test_every_kind_of_disagreement_is_listed(committed, tmp_path):
+    fresh = results(tmp_path / "new", "02_b", {"b": 2.00001, "new": 1.0}, [("plain", "reproduced")])
+    assert check.disagreements(committed.root, fresh, exact=True) == [
+        "figures/new.csv is missing",
+        "figures/old.csv is made by no notebook",
+        "figures/b.csv: 1 of 1 values differ; the first, in row 2 of column x, "
+        "was '2' and is now '2.00001'",
+        "figures/claims.csv: had 3 rows and now has 2",
+        "README.md: the claims table is out of step with the verdicts",
+    ]
+
+
+def test_a_verdict_typed_into_the_readme_is_noticed(committed, tmp_path):
+    readme = committed.root / "README.md"
+    readme.write_bytes(readme.read_bytes().replace(b"not reproduced", b"reproduced"))
+    [problem] = check.disagreements(committed.root, tmp_path / "01_a", exact=True)
+    assert "out of step" in problem
+
+
+def test_only_linux_with_the_pins_is_compared_exactly(checkout, monkeypatch):
+    pins = [f"{package}=={record.installed(package)}" for package in record.NUMERICAL]
+    (checkout.root / "requirements.txt").write_text("\n".join(pins))
+    monkeypatch.setattr(sys, "platform", "linux")
+    assert check.departures(checkout.root) == []
+    (checkout.root / "requirements.txt").write_text("\n".join([*pins, "numpy==1.0"]))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    system, version = check.departures(checkout.root)
+    assert "not Linux" in system and "not the pinned 1.0" in version
+
+
+# An interval of +-1.96 is a standard error of 1, so two runs may differ by 4.5 * sqrt(2) = 6.36.
+@pytest.mark.parametrize(
+    ("header", "old", "new", "agree"),
+    [
+        ("x,x_low,x_high", "10,8.04,11.96", "16,14.04,17.96", True),
+        ("x,x_low,x_high", "10,8.04,11.96", "17,15.04,18.96", False),
+        ("estimate,low,high", "10,8.04,11.96", "16,14.04,17.96", True),
+        ("x,x_low,x_high", "10,9.999,10.001", "10.1,10.099,10.101", False),
+        ("x", "100", "104", True),
+        ("x", "100", "106", False),
+        ("x,y", "1,1", ",1", False),
+        ("x", "inf", "5", False),
+        ("evidence", "regret 12.5 against 14", "regret 12.6 against 14", True),
+        ("verdict", "reproduced", "not reproduced", False),
+    ],
+)
+def test_monte_carlo_comparison(tmp_path, header, old, new, agree):
+    paths = tmp_path / "old.csv", tmp_path / "new.csv"
+    for path, row in zip(paths, (old, new), strict=True):
+        path.write_text(f"{header}\n{row}\n")
+    assert (compare.difference(*paths, exact=False) is None) == agree
+    assert compare.difference(*paths, exact=True)

@@ -1,0 +1,32 @@
+"""Every notebook runs at quick size, outside the checkout, and makes what it promises."""
+
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from paperlib.runner import folder
+from paperlib.runner.reproduce import reproduce
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("notebooks/[0-9]*.ipynb")), ids=lambda path: path.stem
+)
+def test_notebook_runs_at_quick_size(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    out = reproduce([path.stem], overrides={"quick": True})
+
+    manifest = folder.manifests(out)[path.stem]
+    assert manifest["figures"]
+    assert manifest["note"] == "Quick run: too small to support conclusions."
+    assert all((out / name).stat().st_size for name in folder.files(manifest))
+    if committed := folder.manifests(ROOT / "figures").get(path.stem):
+        assert manifest["figures"].keys() == committed["figures"].keys()
+
+    page = (out / "executed" / f"{path.stem}.html").read_text(encoding="utf-8")
+    assert 'class="latex"' not in page, "a formula could not be typeset"
+    executed = nbformat.read(out / "executed" / path.name, as_version=4)
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+    assert str(ROOT) not in str(outputs) and str(tmp_path) not in str(outputs)

@@ -1,0 +1,178 @@
+"""`paperlib reproduce` and `paperlib check` on tiny notebooks, in real kernels."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import joblib
+import nbformat
+import psutil
+import pytest
+
+from paperlib.cli import main
+from paperlib.runner import workers
+from paperlib.runner.reproduce import plan
+
+UNSTEADY = """import os, sys, time, warnings
+figure, ax = plt.subplots(figsize=(2, 1))
+ax.plot(means)
+report.figure(figure, "demo", pd.DataFrame({"mean": means}), "The means.")
+row = dict(claim="Wins", source="B.1", variant="plain", verdict="reproduced")
+report.claims(pd.DataFrame([row | dict(evidence="=1+1", assumptions="")]))
+print(f"\\r{time.time()}", file=sys.stderr)
+warnings.warn("take care")
+print(object(), os.path.abspath("log.csv"), {"a", "b", "c", "d"}, sys.prefix)
+pd.DataFrame({"x": [1]}).style
+"""
+
+
+def test_a_full_run_refreshes_the_checkout_and_a_second_changes_no_byte(
+    checkout, tmp_path, monkeypatch
+):
+    broken = tmp_path / "jupyter" / "kernels" / "python3"
+    broken.mkdir(parents=True)
+    spec = {"argv": ["no-such-python"], "display_name": "Other", "language": "python"}
+    (broken / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    path = checkout.add("01_demo", UNSTEADY)
+
+    assert main(["reproduce"]) == 0
+    first = checkout.contents()
+    assert main(["reproduce", "demo"]) == 0
+    assert checkout.contents() == first
+
+    outputs = nbformat.read(path, as_version=4).cells[-1].outputs
+    streams = {output.name: output.text for output in outputs if "name" in output}
+    assert streams["stderr"] == "UserWarning: take care"
+    assert streams["stdout"].startswith("<object object> log.csv {")
+    assert "| Wins | B.1 | reproduced |" in (checkout.root / "README.md").read_text()
+    assert "(../notebooks/01_demo.ipynb)" in (checkout.figures / "README.md").read_text()
+    record = json.loads((checkout.figures / "record.json").read_text())
+    assert record["01_demo"]["parameters"]["seed"] == 0
+    index = (checkout.figures / "index.html").read_text(encoding="utf-8")
+    assert '<a href="executed/01_demo.html">About 01_demo</a>' in index
+
+    # An edit to the parameters cell leaves the recorded defaults behind.
+    path.write_text(path.read_text().replace("seed = 0\\n", "seed = 1\\n"))
+    assert plan([], {})[0].edits == {"seed": 1}
+    assert plan([], {}, new_defaults=True)[0].edits == {}
+    assert main(["check"]) == 1
+
+
+def test_a_failure_names_the_cell_and_leaves_earlier_results_whole(checkout, capsys):
+    checkout.add("01_demo", 'report.table(pd.DataFrame({"x": [2]}), "demo", "")', "1 / seed")
+    checkout.figures.mkdir()
+    (checkout.figures / "demo.csv").write_text("x\n1\n")
+    before = checkout.contents()
+    assert main(["reproduce"]) == 1
+    message = capsys.readouterr().err
+    assert "01_demo failed in cell In [4]:\n\n1 / seed" in message
+    assert "ZeroDivisionError" in message
+    assert checkout.contents() == before
+
+
+def test_a_changed_run_on_a_dask_cluster_leaves_the_checkout_alone(checkout):
+    distributed = pytest.importorskip("distributed")
+    source = """import joblib, mine
+[pid] = joblib.Parallel(prefer="threads")([joblib.delayed(mine.where)()])
+report.table(pd.DataFrame({"pid": [pid], "runs": [runs]}), "where", "")"""
+    cell = 'runs = 512\npolicy = ""\nquick = False\nout = ""'
+    checkout.add("01_demo", source, parameters=cell)
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        # Out of the worker's reach, as on another machine.
+        (checkout.root / "mine.py").write_text("import os\ndef where(): return os.getpid()")
+        before = checkout.contents()
+        options = ["--quick", "-p", "policy", "mine:where", "--scheduler"]
+        assert main(["reproduce", *options, cluster.scheduler_address]) == 0
+        worker = cluster.workers[0].pid
+    assert (checkout.root / "paperlib-output/where.csv").read_text() == f"pid,runs\n{worker},16\n"
+    after = checkout.contents()
+    assert {path: data for path, data in after.items() if path.suffix != ".pyc"} == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to one process")
+def test_ctrl_c_stops_a_deaf_kernel_and_changes_nothing(checkout, tmp_path):
+    marker = tmp_path / "pid"
+    source = f"""import os, pathlib, signal, time
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+pathlib.Path({str(marker)!r}).write_text(str(os.getpid()))
+time.sleep(600)"""
+    checkout.add("01_demo", source, start=False)
+    before = checkout.contents()
+    with subprocess.Popen(
+        [sys.executable, "-m", "paperlib", "reproduce"],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ignored under nohup
+    ) as process:
+        try:
+            while process.poll() is None and not (marker.exists() and marker.read_text()):
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
+    assert not psutil.pid_exists(int(marker.read_text()))
+    assert checkout.contents() == before
+
+
+def test_an_override_reaches_only_the_notebooks_that_have_it(checkout):
+    checkout.add("01_demo")
+    checkout.add("02_other", parameters='gap = 0.5\nquick = False\nout = ""')
+    assert [job.overrides for job in plan([], {"gap": "1e-2"})] == [{}, {"gap": 0.01}]
+    for name in ("other", "02", "02_other", "notebooks/02_other.ipynb"):
+        assert [job.path.stem for job in plan([name], {})] == ["02_other"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["dmeo"], "no notebook 'dmeo'; did you mean 'demo'?"),
+        (["-p", "run", "3"], "no parameter 'run' in 01_demo; did you mean 'runs'?"),
+        (["-p", "runs", "2.5"], "parameter runs is '2.5'; give a whole number"),
+        (["--quick", "--out", "figures"], "holds committed files"),
+        (["-p", "seed", "1", "-p", "out", "."], "holds committed files"),
+        (["--quick", "--new-defaults"], "without --quick"),
+        (["--out", "mine"], "README.md is not ours"),
+        (["--out", "README.md"], "cannot write to"),
+    ],
+)
+def test_bad_requests_are_refused_before_anything_runs(checkout, capsys, arguments, message):
+    checkout.add("01_demo")
+    (checkout.root / "mine").mkdir()
+    (checkout.root / "mine" / "README.md").write_text("My notes")
+    before = checkout.contents()
+    assert main(["reproduce", *arguments]) == 1
+    errors = capsys.readouterr().err
+    assert message in errors and "running" not in errors
+    assert checkout.contents() == before
+
+
+def test_a_scheduler_with_no_workers_or_none_at_all_is_a_clear_error(checkout, capsys, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 1)
+    checkout.add("01_demo")
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        address = cluster.scheduler_address
+        assert main(["reproduce", "--scheduler", address]) == 1
+        assert "has no workers" in capsys.readouterr().err
+    assert main(["reproduce", "--scheduler", address]) == 1
+    assert f"cannot reach a Dask scheduler at '{address}'" in capsys.readouterr().err
+
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert main(["reproduce", "--scheduler", address]) == 1
+    assert 'pip install "dask[distributed]"' in capsys.readouterr().err
+
+
+def test_jobs_reach_joblib():
+    with joblib.parallel_config(n_jobs=1):  # restores the configuration afterwards
+        workers.use_workers(3, None, [])
+        assert joblib.effective_n_jobs(None) == 3
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "paperlib", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "paperlib.cli" in imported and "reproduce" in result.stdout
+    assert not imported & {"matplotlib", "numba", "pandas", "papermill", "scipy"}
