@@ -1,4 +1,4 @@
-"""Monte Carlo intervals over runs. Runs lie along the first axis; each gives estimate, low, high."""
+"""Monte Carlo intervals over runs, which lie along the first axis."""
 
 from typing import Any, NamedTuple
 

@@ -36,7 +36,7 @@ def draw_curves(
     x: str = "round",
     dashes: Mapping[str, str] | None = None,
 ) -> None:
-    """Draw `metric` from a long table with a `policy` column. Lines of one colour differ in dash."""
+    """Draw `metric` from a long table with a `policy` column; like colours differ in dash."""
     colour_of, used = colours(table["policy"]), []
     for policy, rows in table.groupby("policy", sort=False):
         colour = colour_of[policy]

@@ -3,8 +3,8 @@
     P(a is largest) = ∫ f_a(x) Π_{b≠a} F_b(x) dx = ∫ (f_a / F_a)(x) Π_b F_b(x) dx
 
 The second form shares one product among all arms, and so one grid. The grid starts at
-max(μ − 5σ), below which the product vanishes, and moves right in Gauss-Legendre panels sized for
-the narrowest arm in play. An arm leaves play at its μ + 5σ, where F is 1 and f is 0.
+about max(μ − 5σ), below which the product vanishes, and moves right in Gauss-Legendre panels sized for
+the narrowest arm in play. An arm leaves play near its μ + 5σ, where F is 1 and f is 0.
 Positions are float64 and measured from the grid's start, so that no offset or scale of the
 rewards reaches the float32 arithmetic within a panel.
 """
@@ -17,9 +17,11 @@ from numpy.typing import NDArray
 
 from paperlib.checks import Floats
 from paperlib.jit import compiled, inlined
-from paperlib.quadrature.lanes import WIDTH, exceeds, load, maximum, store
+from paperlib.quadrature.lanes import WIDTH, exceeds, load, maximum, minimum, store, total
 
-REACH = 5.0
+# How many sds of each tail the grid covers. What is cut on the right adds up over the arms.
+LEFT_REACH, RIGHT_REACH = 4.7, 5.25
+PANEL_SDS = 11.0
 # Stands in for an sd of 0, so that equal point masses share their probability.
 SMALLEST_SD = 1e-150
 
@@ -39,16 +41,18 @@ SLOT = np.dtype(
         ("mean", np.float64),
         ("sd", np.float64),
         ("end", np.float64),
+        ("per_sd", np.float64),
+        ("mass", np.float64),
         ("ratio", np.float32, WIDTH),
-        ("mass", np.float32, WIDTH),
     ]
 )
 
 
 @inlined
 def _normal(z: Any) -> tuple[Any, Any]:
-    """Φ(z) and its derivative, in eight lanes."""
-    x = maximum(z, 0.0 - z)
+    """Φ(z) and its derivative, lane by lane."""
+    # This cap, like the floor under the product, keeps clear of subnormal numbers, which are slow.
+    x = minimum(maximum(z, 0.0 - z), 7.0)
     x2 = x * x
     x4 = x2 * x2
     p = (1.0 + _D1 * x) + x2 * (_D2 + _D3 * x) + x4 * (_D4 + _D5 * x + _D6 * x2)
@@ -68,9 +72,9 @@ def _enter_play(means: Floats, sds: Floats, active: NDArray[np.bool_], slots: An
     top = -1
     for a in range(len(means)):
         # Differences first: an sd far below its mean would be lost in mean − 5 sd.
-        if active[a] and (top < 0 or means[a] - means[top] > REACH * (sds[a] - sds[top])):
+        if active[a] and (top < 0 or means[a] - means[top] > LEFT_REACH * (sds[a] - sds[top])):
             top = a
-    start_to_top = REACH * max(sds[top], SMALLEST_SD)
+    start_to_top = LEFT_REACH * max(sds[top], SMALLEST_SD)
     count = 0
     for a in range(len(means)):
         if active[a]:
@@ -78,9 +82,9 @@ def _enter_play(means: Floats, sds: Floats, active: NDArray[np.bool_], slots: An
             slot.arm = a
             slot.sd = max(sds[a], SMALLEST_SD)
             # The cap only undoes rounding: no arm's own range starts right of the grid's start.
-            slot.mean = min((means[a] - means[top]) + start_to_top, REACH * slot.sd)
-            slot.end = slot.mean + REACH * slot.sd
-            store(slot.mass, 0.0)
+            slot.mean = min((means[a] - means[top]) + start_to_top, LEFT_REACH * slot.sd)
+            slot.end = slot.mean + RIGHT_REACH * slot.sd
+            slot.per_sd, slot.mass = 1 / slot.sd, 0.0
             count += slot.end > 0
     return count
 
@@ -91,31 +95,29 @@ def _add_panel(slots: Any, left: float, width: float) -> None:
     for i in range(len(slots)):
         slot = slots[i]
         if slot.end > left:
-            per_sd = 1 / slot.sd
-            span = width * per_sd
-            cdf, density = _normal((left - slot.mean) * per_sd + span * load(_NODES))
-            store(slot.ratio, span * density / cdf)
-            # The floor keeps the product clear of subnormal numbers, which are very slow.
+            span = width * slot.per_sd
+            cdf, density = _normal((left - slot.mean) * slot.per_sd + span * load(_NODES))
+            store(slot.ratio, density / cdf)
             product = maximum(product * cdf, 1e-20)
     for i in range(len(slots)):
         slot = slots[i]
         if slot.end > left:
-            store(slot.mass, load(slot.mass) + load(slot.ratio) * product)
+            slot.mass += width * slot.per_sd * total(load(slot.ratio) * product)
 
 
 @inlined
 def _integrate(slots: Any) -> None:
     left = 0.0
     while True:
-        narrowest, in_play = math.inf, 0
+        narrowest, precision = math.inf, 0.0
         for i in range(len(slots)):
             if slots[i].end > left:
                 narrowest = min(narrowest, slots[i].sd)
-                in_play += 1
-        if in_play == 0:
+                precision += slots[i].per_sd ** 2
+        if narrowest == math.inf:
             return
-        # The largest of many arms is more concentrated than any one of them.
-        width = narrowest * (3.4 if in_play <= 6 else 2.55 if in_play <= 24 else 2.05)
+        # The largest of n like arms is more concentrated than one of them: narrow by n^¼.
+        width = PANEL_SDS * math.sqrt(narrowest / math.sqrt(precision))
         _add_panel(slots, left, width)
         left += width
 
@@ -138,12 +140,8 @@ def fill_prob_best(
         out[second.arm] = 1 - trailing if lead < 0 else trailing
     else:
         _integrate(slots[:count])
-        total = 0.0
+        whole = 0.0
         for i in range(count):
-            mass = 0.0
-            for lane in range(WIDTH):
-                mass += slots[i].mass[lane]
-            out[slots[i].arm] = mass
-            total += mass
-        for a in range(len(out)):
-            out[a] /= total
+            whole += slots[i].mass
+        for i in range(count):
+            out[slots[i].arm] = slots[i].mass / whole

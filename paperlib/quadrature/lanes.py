@@ -1,18 +1,20 @@
-"""A numba type for eight float32 numbers that move through arithmetic together (SIMD).
+"""A numba type for 16 float32 numbers that move through arithmetic together (SIMD).
 
 Left to itself the compiler does not vectorise loops as short as one quadrature panel. Every
 operation here is one IEEE operation a lane, so all processors give the same bits.
 """
 
+import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WIDTH = 8
+# Two AVX registers, whose work the processor overlaps. LLVM handles only powers of two well.
+WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -29,40 +31,60 @@ def _as_vector(context: Any, builder: Any, value: Any, type_: Any) -> Any:
     if type_ == _LANES:
         return value
     number, vector = context.cast(builder, value, type_, types.float32), _VECTOR(ir.Undefined)
-    for lane in range(WIDTH):
-        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
-    return vector
+    vector = builder.insert_element(vector, number, ir.IntType(32)(0))
+    return _shuffle(builder, vector, [0] * WIDTH)
 
 
-def _lanewise(emit: Callable[..., Any]) -> Any:
-    """Make a compiled function of two operands from the instructions that `emit` writes."""
-
-    @intrinsic
-    def apply(_: Any, x: Any, y: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            operands = zip(values, signature.args, strict=True)
-            return emit(builder, *(_as_vector(context, builder, *each) for each in operands))
-
-        return _LANES(x, y), generate
-
-    return apply
+def _shuffle(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
 
 
-def _overload_operator(symbol: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    apply = _lanewise(emit)
-    overload(symbol, jit_options={"forceinline": True})(
-        lambda x, y: (lambda x, y: apply(x, y)) if _LANES in (x, y) else None
-    )
+def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    """Let compiled code call `function` on lanes and lanes, or on lanes and a number."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *each) for each in operands))
+
+    type_callable(function)(lambda _: lambda x, y: _LANES if _LANES in (x, y) else None)
+    for operands in (_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES):
+        lower_builtin(function, *operands)(generate)
 
 
-_overload_operator(operator.add, ir.IRBuilder.fadd)
-_overload_operator(operator.sub, ir.IRBuilder.fsub)
-_overload_operator(operator.mul, ir.IRBuilder.fmul)
-_overload_operator(operator.truediv, ir.IRBuilder.fdiv)
+def maximum(x: Any, y: Any) -> Any:
+    """The larger of the two in each lane. Compiled code only."""
 
-maximum = _lanewise(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
-# 1 in the lanes where x > y, and 0 in the others.
-exceeds = _lanewise(lambda builder, x, y: builder.uitofp(builder.fcmp_ordered(">", x, y), _VECTOR))
+
+def minimum(x: Any, y: Any) -> Any:
+    """The smaller of the two in each lane. Compiled code only."""
+
+
+def exceeds(x: Any, y: Any) -> Any:
+    """1 in the lanes where x > y, and 0 in the others. Compiled code only."""
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(maximum, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+_define(minimum, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+_define(exceeds, lambda builder, x, y: builder.uitofp(builder.fcmp_ordered(">", x, y), _VECTOR))
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, added in a fixed order."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        for size in (8, 4, 2, 1):
+            starts = range(0, vector.type.count, size)
+            pieces = [_shuffle(builder, vector, list(range(at, at + size))) for at in starts]
+            vector = functools.reduce(builder.fadd, pieces)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float32(lanes), generate
 
 
 def _address(context: Any, builder: Any, array: Any, type_: Any) -> Any:
@@ -72,7 +94,7 @@ def _address(context: Any, builder: Any, array: Any, type_: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any) -> Any:
-    """Read lanes from a contiguous array of eight float32."""
+    """Read lanes from a contiguous array of WIDTH float32."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, values[0], array), align=4)
@@ -82,7 +104,7 @@ def load(_: Any, array: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, lanes: Any) -> Any:
-    """Write lanes, or one number eight times, to a contiguous array of eight float32."""
+    """Write lanes, or one number in every lane, to a contiguous array of WIDTH float32."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector = _as_vector(context, builder, values[1], lanes)

@@ -118,7 +118,7 @@ class Result:
         return run
 
     def _title(self) -> str:
-        # The default repr holds a memory address, which would differ from one notebook run to another.
+        # The default repr holds a memory address, which would change a notebook at every run.
         has_repr = type(self.policy).__repr__ is not object.__repr__
         name = repr(self.policy) if has_repr else type(self.policy).__name__
         return f"{name}: {len(self._outcomes):,} runs of {self.horizon:,} rounds"
