@@ -124,6 +124,7 @@ def test_t0_is_where_the_threshold_of_display_4_meets_the_envelope(setting):
     assert (gap * math.sqrt(gamma) * proof.t0 - belief) / 2 == close(edge)
     y = theory.realised_variation_bound(proof.t0, bound=bound, floor=gamma)
     assert theory.lemma1(edge, y + 8 * bound**2 * proof.t0) == close(horizon**-2.0)
+    assert proof.guaranteed_lead(proof.t0) == close(theory.z_high(horizon))
 
 
 @seeded

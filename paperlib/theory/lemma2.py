@@ -8,8 +8,12 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from paperlib.theory.concentration import variation_constant
-from paperlib.theory.domains import checked_setting
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paperlib.checks import Floats
+from paperlib.theory.concentration import envelope, variation_constant
+from paperlib.theory.domains import checked, checked_setting
 from paperlib.theory.thresholds import z_high
 
 
@@ -48,6 +52,16 @@ class TwoArms:
         belief = self.kappa * math.sqrt(2 * self.variance_cap) * z_high(self.horizon)
         noise = 8 * self.bound * math.sqrt(variation_constant(self.floor) * math.log(self.horizon))
         return (belief + noise) ** 2 / (self.gamma * self.gap**2)
+
+    def guaranteed_lead(self, t: ArrayLike) -> Floats:
+        """Display (4) rearranged: arm 1's least lead while both martingales keep to the envelope.
+
+        It is a guarantee only where it is positive, and it reaches `z_high` at T₀.
+        """
+        t = checked("t", t, at_least=1)
+        edge = envelope(t, horizon=self.horizon, bound=self.bound, floor=self.floor)
+        margin = self.gap - 2 * edge / (math.sqrt(self.floor) * t)
+        return margin / (self.kappa * np.sqrt(2 * self.variance_cap / (self.floor * t)))
 
     @property
     def best_lost_sum(self) -> float:
