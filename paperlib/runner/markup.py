@@ -13,6 +13,8 @@ from nbformat import NotebookNode
 
 SIBLING_NOTEBOOK = re.compile(r"^([\w-]+)\.ipynb(?=#|$)")
 
+FUNCTION_NAME = re.compile(r"<mi>(log|ln|exp)</mi>")  # left as it is, "log T" reads "logT"
+
 
 class Renderer(IPythonRenderer):
     def inline_math(self, body: str) -> str:
@@ -32,13 +34,14 @@ class Renderer(IPythonRenderer):
 
 def mathml(latex: str, display: str) -> str:
     try:
-        return convert(latex.replace("{aligned}", "{align*}"), display=display)
+        markup = convert(latex.replace("{aligned}", "{align*}"), display=display)
     except Exception:  # its errors share no base class, and the LaTeX is still worth reading
         return f'<code class="latex">{escape(latex)}</code>'
+    return FUNCTION_NAME.sub(r'<mo lspace="0.1em" rspace="0.17em">\1</mo>', markup)
 
 
 def markdown_html(text: str) -> str:
-    return MarkdownWithMath(renderer=Renderer(escape=False, anchor_link_text="")).render(text)
+    return MarkdownWithMath(renderer=Renderer(escape=False)).render(text)
 
 
 def cell_html(cell: NotebookNode) -> str:
