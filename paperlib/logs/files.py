@@ -29,6 +29,8 @@ Rows = list[list[str]]
 def from_frame(frame: pd.DataFrame, decimal: str | None) -> Table:
     """Named index levels count as columns; messages give a row's index label."""
     _check_rows(FRAME, len(frame))
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+        frame = frame.rename_axis("index")
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     cells = frame.reset_index(levels).set_axis(frame.index) if levels else frame
     header = [as_text(name) for name in cells.columns]
@@ -174,7 +176,9 @@ def _from_workbook(path: Path, names: Names, decimal: str | None, sheet: str | N
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"{path}: no sheet {sheet!r} among {listed(book.sheet_names)}")
         heads = {
-            title: book.parse(title, nrows=HEADER_WITHIN, **as_stored).map(as_text).values.tolist()
+            title: pd.read_excel(book, title, nrows=HEADER_WITHIN, **as_stored)
+            .map(as_text)
+            .values.tolist()
             for title in (book.sheet_names if sheet is None else [sheet])
         }
         logs = [title for title, rows in heads.items() if _header_row(rows, names)[0]]
@@ -184,7 +188,7 @@ def _from_workbook(path: Path, names: Names, decimal: str | None, sheet: str | N
             )
         title = max(heads, key=lambda each: _header_row(heads[each], names)[:2])
         top = _header_row(heads[title], names)[2]
-        cells = book.parse(title, **as_stored).iloc[top + 1 :].copy()
+        cells = pd.read_excel(book, title, **as_stored).iloc[top + 1 :].copy()
     table = _table(f"{path}, sheet {title!r}", heads[title], top, cells, names)
     table.decimal = decimal
     for column in names.candidates("arm", table.header):  # text, as from a CSV of the same sheet

@@ -1,15 +1,20 @@
 """The order in which the rounds were played, on which r̄, and so DR and ADR, depend."""
 
+import contextlib
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
 from paperlib.checks import Floats
 from paperlib.estimators import Ints
-from paperlib.logs.columns import COUNTERS, NONE, bare, option
-from paperlib.logs.table import Table, listed
+from paperlib.logs.columns import COUNTERS, NONE, Names, bare, find, option
+from paperlib.logs.table import Table, as_text, listed, loosely
 from paperlib.logs.times import read_times
 
+DATE = re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]|$)")
+TIME_WORD = re.compile(r"time|date|epoch|(^|_)(round|batch|day|seq|sequence|ts)(_|$)")
 UNLIKELY = np.log(1e-4)
 
 
@@ -31,10 +36,37 @@ def playing_order(table: Table, columns: list[int], date_format: str | None) -> 
     return rows, moment[rows]
 
 
-def deciding_columns(table: Table, columns: list[int]) -> list[int]:
-    """A round counter with no ties settles the order alone; otherwise all of them are used."""
+def time_columns(
+    table: Table, names: Names, date_format: str | None, taken: list[int]
+) -> list[int]:
+    """The columns to sort by. A round counter with no ties settles the order alone."""
+    columns = find(table, names, "time")
+    if not columns and names.time is None:
+        taken = [*taken, *(column for group in names.per_arm(table.header) for column in group)]
+        return _unnamed_time(table, date_format, taken)
     counters = [column for column in columns if bare(table.header[column]) in COUNTERS]
     return [column for column in counters if table.cells[column].is_unique][:1] or columns
+
+
+def _unnamed_time(table: Table, date_format: str | None, taken: list[int]) -> list[int]:
+    """A column such as served_at counts if the rows follow it; it might be a date of birth."""
+    doubtful = []
+    for column, title in enumerate(table.header):
+        is_date = DATE.match(as_text(table.cells[column].iloc[0]))
+        if column not in taken and (is_date or TIME_WORD.search(loosely(title))):
+            with contextlib.suppress(ValueError):
+                steps = np.diff(read_times(table, column, date_format))
+                if not steps.any():
+                    continue
+                if (steps >= 0).all() or (steps <= 0).all():
+                    return [column]
+            doubtful += [title] if is_date else []
+    if doubtful:
+        fix = f"give {option('time')} the column of when they were played, or {NONE!r}"
+        table.warnings.append(
+            f"the rows were kept as given, not sorted by {listed(doubtful)}; {fix}"
+        )
+    return []
 
 
 def warn_if_sorted(table: Table, moment: Ints, arms: Ints, rewards: Floats) -> None:

@@ -125,12 +125,12 @@ def load(
 def _understand(table: Table, names: Names, date_format: str | None) -> Log:
     [arm], [reward] = find(table, names, "arm"), find(table, names, "reward")
     propensity = find(table, names, "propensity")
-    time = order.deciding_columns(table, find(table, names, "time"))
+    if table.cells.empty:
+        raise table.error("there are no rows under the header")
+    time = order.time_columns(table, names, date_format, [arm, reward])
     taken = [arm, reward, *propensity, *time]
     if len(set(taken)) < len(taken):
         raise table.error("it is named for two roles", None, max(taken, key=taken.count))
-    if table.cells.empty:
-        raise table.error("there are no rows under the header")
     numeric = [reward, *propensity, *(i for group in names.per_arm(table.header) for i in group)]
     table.decimal = table.decimal or decimal_mark(table.cells[numeric].head(100).to_numpy().flat)
 

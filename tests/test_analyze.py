@@ -1,0 +1,101 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from paperlib import contrasts, estimate
+from paperlib.analysis import analyse
+from paperlib.cli import main
+from paperlib.logs import load
+from paperlib.plots.forest import forest_figure
+
+LABELS = ["$a_$", "=1+1", "NA"]
+
+
+@pytest.fixture
+def log():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"arm": rng.choice(LABELS, 300), "reward": rng.normal(size=300)})
+    return table.assign(**{f"p_{label}": 1 / 3 for label in LABELS}, p_unused=0.0)
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    def run(table, *options):
+        table.to_csv(tmp_path / "log.csv", index=False)
+        status = main(["analyze", str(tmp_path / "log.csv"), *options])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_json_holds_the_librarys_numbers_and_no_nan(log, run):
+    status, out, _ = run(log, "--format", "json", "--method", "adr", "--control", "NA")
+    content = json.loads(out, parse_constant=pytest.fail)
+    assert status == 0
+    found = pd.DataFrame(content["estimates"])
+    assert found["arm"].tolist() == [*LABELS, "unused"]
+    assert_allclose(found["high"], estimate(log)["high"])
+    found = pd.DataFrame(content["contrasts"]).set_index("method")
+    for method in ["adr", "dr"]:
+        assert_allclose(found.loc[method, "p_holm"], contrasts(log, "NA", method)["p_holm"])
+
+
+def test_csv_keeps_labels_as_text_and_every_digit(log, run):
+    log["reward"] += 1e9
+    _, out, _ = run(log, "--format", "csv", "--method", "dr", "--control", "=1+1")
+    table = pd.read_csv(io.StringIO(out), keep_default_na=False)
+    assert table["arm"].tolist()[:3] == ["$a_$", "'=1+1", "NA"]
+    assert table["control"].tolist() == [""] * 4 + ["'=1+1"] * 3
+    assert float(table["estimate"][0]) == pytest.approx(estimate(log, "dr").iloc[0, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("columns", "methods", "warning"),
+    [
+        ({"propensity": 0.3}, {"dr", "hajek", "ipw", "mean"}, "ADR needs every arm's"),
+        ({}, {"mean"}, "biased"),
+    ],
+)
+def test_a_poorer_log_gets_what_it_allows_and_the_reason(log, run, columns, methods, warning):
+    _, out, err = run(log[["arm", "reward"]].assign(**columns), "--format", "csv")
+    assert set(pd.read_csv(io.StringIO(out))["method"]) == methods
+    assert warning in err
+
+
+def test_the_table_with_named_columns(log, run):
+    renamed = log.rename(columns={"arm": "page", "reward": "spend"})
+    status, out, err = run(renamed, "--arm", "page", "--reward", "spend", "--control", "NA")
+    assert status == 0
+    assert f"{estimate(log).loc['NA', 'estimate']:.3f}" in out
+    assert "never pulled" in out
+    assert "Difference from arm NA" in out
+    assert "reward from 'spend'" in err
+
+
+def test_the_plot_shows_labels_as_written_and_the_intervals(log, run, tmp_path):
+    assert run(log, "--control", "$a_$", "--plot", str(tmp_path / "forest.png"))[0] == 0
+    assert (tmp_path / "forest.png").read_bytes().startswith(b"\x89PNG")
+    [ax] = forest_figure(analyse(load(log), "adr").estimates, None, 0.95).axes
+    assert [label.get_text() for label in ax.get_yticklabels()] == [*LABELS, "unused"]
+    ends = np.array(ax.collections[0].get_segments())[:, :, 0]
+    assert_allclose(ends, estimate(log)[["low", "high"]].dropna())
+
+
+def test_errors_are_one_line_and_a_status(log, run, tmp_path, capsys):
+    log.loc[3, "reward"] = np.nan
+    status, out, err = run(log)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert "row 5, column 'reward'" in err
+    assert main(["analyze", str(tmp_path / "absent.csv")]) == 1
+    assert "absent.csv" in capsys.readouterr().err
+
+
+def test_the_options_load_without_the_heavy_libraries():
+    code = "import sys, paperlib.analyze; print({'pandas', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,281 @@
+"""Every way of saving a log gives the clean log's values, or an error that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from paperlib import estimate, read_log
+from paperlib.logs import LogWarning, files, numerals
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = pd.DataFrame(
+    {
+        "arm": ["Café", "old one", "old one", "Café", "old one"],
+        "reward": [1234.5, 0.0, -2.25, 7.0, 1.0],
+        "p_Café": [0.5, 0.25, 0.125, 1.0, 0.0],
+        "p_old one": [0.5, 0.75, 0.875, 0.0, 1.0],
+    },
+    index=pd.RangeIndex(1, 6, name="round"),
+)
+CSV = CLEAN.to_csv(index=False, lineterminator="\n")
+HEADER, BODY = CSV.split("\n", 1)
+EUROPEAN = CSV.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "log.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_log(path, **options)
+
+    return read
+
+
+def in_percent(pattern):
+    columns = {name: (100 * CLEAN[name]).map(pattern.format) for name in CLEAN.columns[2:]}
+    return CLEAN.assign(**columns).to_csv(index=False)
+
+
+SAVED = {
+    "clean": CSV,
+    "byte-order mark": CSV.encode("utf-8-sig"),
+    "Excel's Unicode text": CSV.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "Windows-1252": EUROPEAN.encode("cp1252"),
+    "old Mac line ends": CSV.replace("\n", "\r"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("1234", "1.234"),
+    "thousands commas and a currency": CSV.replace("1234.5", '"$1,234.50"'),
+    "a typeset minus": CSV.replace("-", "−"),
+    "an accountant's minus": CSV.replace("-2.25", "(2.25)"),
+    "true and false": CSV.replace("one,0.0", "one,FALSE").replace("one,1.0", "one,True"),
+    "a title": '"Spring test,\nfinal"\nExported:,today\n\n' + CSV,
+    "a separator line": "sep=;\n" + EUROPEAN,
+    "blank rows": CSV.replace("\nCafé", "\n\n  \n,,,\nCafé") + "\n\n",
+    "loose headers": " ARM , Reward ($),P café,P_Old_One\n" + BODY,
+    "usual names": "Variant,Revenue,prob_Café,prob_old one\n" + BODY,
+    "spaces round cells": CSV.replace(",", " , "),
+    "separate accents": HEADER + "\n" + BODY.replace("é", "e\u0301", 1),
+    "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "shuffled columns": CLEAN.iloc[:, ::-1].to_csv(index=False),
+    "percent signs": in_percent("{}%"),
+    "bare percentages": in_percent("{}"),
+    "newest first": CLEAN[::-1].to_csv(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them(read, name):
+    assert_frame_equal(read(SAVED[name]), CLEAN)
+
+
+BROKEN = {
+    "row 4, column 'reward': a blank": CSV.replace("-2.25", ""),
+    "row 7, column 'reward': 'inf'": "Title\n\n"
+    + CSV.replace("\n", "\n\n", 1).replace("-2.25", "inf"),
+    "row 4, column 'reward': '2,25'": CSV.replace("-2.25", '"2,25"'),
+    "row 5, column 'p_Café': '0.0' cannot be": CSV.replace("7.0,1.0,0.0", "7.0,0.0,1.0"),
+    "row 3: .* sum to 0.95, not 1": CSV.replace("0.75", "0.7"),
+    "row 3, column 'p_Café': '-0.25'": CSV.replace("0.25,0.75", "-0.25,1.25"),
+    "row 5, column 'p_old one': a blank": CSV.replace("7.0,1.0,0.0", "7.0,1.0"),
+    "row 5, column 'arm': 'new' has no probability column": CSV.replace("Café,7", "new,7"),
+    "row 5, column 'arm': a blank": CSV.replace("Café,7", ",7"),
+    "no reward column .* Did you mean 'rewrad'": CSV.replace("reward", "rewrad"),
+    "'propensty' looks like a misspelt": "arm,reward,propensty\na,1,0.5\n",
+    "repeats a name among 'reward', 'reward'": "arm,reward,reward\na,1,2\n",
+    "each of 'p_a', 'p_a' fits": "arm,reward,p_a,p_a\na,1,0.5,0.5\n",
+    "each of 'click', 'revenue' could be the reward": "arm,click,revenue\na,1,2\n",
+    "match none of the arms": "arm,reward,p_0,p_1\na,1,0.5,0.5\n",
+    "row 2: more cells than": "arm,reward\na,1,5\nb,2\n",
+    "row 1503: more cells than": "Title\narm,reward\n" + "a,1\n" * 1500 + "a,1,2,3\n",
+    "row 3: a quote is not closed": 'arm,reward\na,1\n"b,2\na,3\n',
+    "row 4, column 'arm': 'Total' looks like a summary": "arm,reward\na,1\nb,2\nTotal,3\n",
+    "row 3, .* '1.250' may have a decimal or a thousands": "arm;reward\na;980\nb;1.250\n",
+    "mixes '\\$', '€'": "arm,reward\na,$1\nb,€2\n",
+    "row 2, column 'propensity': '25' is not between": "arm,reward,propensity\na,1,25\n",
+    "row 3, column 'propensity': '0.0' cannot": "arm,reward,propensity\na,1,.5\na,1,0.000\n",
+    "row 3, column 'date': 'soon'": "date,arm,reward\n2024-01-01,a,1\nsoon,a,2\n",
+    "row 3, .* time zone": "time,arm,reward\n2024-01-01 09:00Z,a,1\n2024-01-01 09:00,a,2\n",
+    "day first or month first": "date,arm,reward\n01/02/2024,a,1\n02/01/2024,a,2\n",
+    "zero bytes": CSV.encode("utf-16-le"),
+    "no rows": HEADER,
+    "empty": "",
+}
+
+
+@pytest.mark.parametrize("message", BROKEN)
+def test_errors_name_the_place_and_the_cause(read, message):
+    with pytest.raises(ValueError, match=message):
+        read(BROKEN[message])
+
+
+def test_options_settle_what_is_ambiguous(read):
+    assert read("arm;reward\na;980\nb;1.250\n", decimal=",")["reward"].tolist() == [980, 1250]
+    assert read("arm;reward\na;980\nb;1.250\n", decimal=".")["reward"].tolist() == [980, 1.25]
+    dated = "date,arm,reward\n01/02/2024,a,1\n02/01/2024,a,2\n"
+    assert read(dated, date_format="%d/%m/%Y")["reward"].tolist() == [2, 1]
+    assert read(dated, time="none")["reward"].tolist() == [1, 2]
+    assert read("arm,reward\nда,1\n".encode("cp1251"), encoding="cp1251")["arm"][1] == "да"
+    renamed = "page,spend,w.Café,w.old one\n" + BODY
+    assert_frame_equal(read(renamed, arm="Page", reward="spend", prefix="w."), CLEAN)
+    assert_frame_equal(read(CSV, propensity="none"), CLEAN[["arm", "reward"]])
+
+
+def test_a_decimal_mark_that_shows_late_or_in_another_column(read):
+    assert read("arm;reward\n" + "a;1\nb;0\n" * 800 + "a;0,5\n")["reward"].iloc[-1] == 0.5
+    assert read("arm;reward;p\na;1.250;0,5\n")["reward"][1] == 1250
+    assert read("arm,reward,propensity (%)\na,1,25\n")["propensity"][1] == 0.25
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", " ,", "'.", "\xa0,"]))
+def test_any_amount_in_any_convention(cents, marks):
+    text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert numerals.decimal_mark([text]) == marks[1]
+    assert numerals.parse(text, marks[1]) == cents / 100
+
+
+def test_labels_come_back_as_written(read):
+    labels = ["NA", "None", "007", "7", "1.0", "1", "null", "TRUE", "a", "A", "x, y", "10%"]
+    frame = pd.DataFrame({"arm": labels, "reward": 1.0})
+    frame = frame.assign(**{f"p_{label}": (k + 1) / 78 for k, label in enumerate(labels)})
+    log = read(frame.to_csv(index=False))
+    assert log["arm"].tolist() == labels
+    assert_frame_equal(log[frame.columns].reset_index(drop=True), frame)
+    assert_frame_equal(read_log(log), log)
+
+
+def test_labels_that_look_alike(read):
+    with pytest.warns(LogWarning, match="'1', '1.0' count as different arms"):
+        assert read("arm,reward\n1,1\n1.0,2\n")["arm"].tolist() == ["1", "1.0"]
+    with pytest.warns(LogWarning, match="count as one arm"):
+        assert read("arm,reward,p_1\n1.0,1,1\n1,2,1\n1,3,1\n")["arm"].tolist() == ["1"] * 3
+
+
+def test_a_decoy_is_left_out_but_an_arm_never_pulled_is_kept(read):
+    with pytest.warns(LogWarning, match="left out 'p_value':"):
+        log = read("arm,reward,p_a,p_value,p_b\na,1,0.7,0.04,0.3\na,2,0.6,0.2,0.4\n")
+    assert log.columns.tolist() == ["arm", "reward", "p_a", "p_b"]
+    with pytest.warns(LogWarning, match="left out 'p_value':"):
+        assert read("arm,reward,p_value\na,1,0.04\n").columns.tolist() == ["arm", "reward"]
+
+
+def test_rounded_probabilities_are_used_as_logged(read):
+    assert read("arm,reward,p_a,p_b,p_c\na,1,.333,.333,.333\n")["p_a"][1] == 0.333
+    with pytest.warns(LogWarning, match="two digits"):
+        read("arm,reward,p_a,p_b,p_c\na,1,33%,33%,33%\n")
+
+
+def test_two_kinds_of_probability_are_compared():
+    with pytest.warns(LogWarning, match="disagrees .* row 2"):
+        read_log(CLEAN.assign(propensity=[0.5, 0.25, 0.875, 1, 1]))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["9", "9", "10", "10", "11"],
+        ["Wave 9", "Wave 9", "Wave 10", "Wave 10", "Wave 11"],
+        ["31/01/2024", "01/02/2024", "01/02/2024", "02/02/2024", "01/03/2024"],
+        ["1/2/24 9:00 PM", "1/13/24", "1/13/24 9:00 AM", "1/13/24 1:00 PM", "2/1/24 1:00 AM"],
+        ["30 Nov 2024", "1 Dec 2024", "1 Dec 2024", "2 Jan 2025", "1 Feb 2025"],
+        ["9:59", "10:00", "10:00", "13:00", "13:01"],
+        [f"2024-10-27T02:{t}:00" for t in ["10+02", "50+02", "05+01", "05+01", "20+01"]],
+        [f"2024-01-01 00:00:0{t} UTC" for t in ["0", "0.5", "1", "1", "1.25"]],
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_time_gives_the_order_with_ties_and_newest_first(read, times, step):
+    assert_frame_equal(read(CLEAN.assign(time=times)[::step].to_csv(index=False)), CLEAN)
+
+
+def test_a_time_under_another_name_counts_only_if_the_rows_follow_it(read):
+    dates = pd.date_range("2024-01-01", periods=5)
+    assert_frame_equal(read(CLEAN.assign(served=dates)[::-1].to_csv(index=False)), CLEAN)
+    assert_frame_equal(read(CLEAN.assign(time_on_page=[3, 1, 4, 1, 5]).to_csv(index=False)), CLEAN)
+    with pytest.warns(LogWarning, match="not sorted by 'born'"):
+        log = read(CLEAN.assign(born=dates[[2, 0, 4, 1, 3]]).to_csv(index=False))
+    assert_frame_equal(log, CLEAN)
+
+
+def test_a_date_and_a_clock_sort_together(read):
+    dated = CLEAN.assign(time=["22:00", "23:00", "01:00", "02:00", "03:00"])
+    dated["date"] = ["2024-01-01"] * 2 + ["2024-01-02"] * 3
+    with pytest.warns(LogWarning, match="now sorted by 'date', 'time'"):
+        assert_frame_equal(read(dated.iloc[[2, 0, 4, 1, 3]].to_csv(index=False)), CLEAN)
+
+
+@pytest.mark.parametrize("column", ["arm", "reward"])
+def test_rows_sorted_by_arm_or_reward(column):
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"arm": rng.choice(3, 90), "reward": rng.choice(2, 90)})
+    assert len(read_log(log)) == 90
+    with pytest.warns(LogWarning, match=f"the rows look sorted by {column}"):
+        read_log(log.sort_values(column, ascending=False))
+    with pytest.warns(LogWarning, match=f"same time look sorted by {column}"):
+        read_log(log.assign(day=np.arange(90) // 30).sort_values(["day", column]))
+
+
+def test_rows_above_the_header_are_not_lost_in_silence(read):
+    with pytest.warns(LogWarning, match="above the header"):
+        read("a,1\narm,reward\nb,2\n")
+
+
+def test_workbooks(tmp_path):
+    path = tmp_path / "log.xlsx"
+    dated = CLEAN.assign(date=pd.date_range("2024-01-30", periods=5))[::-1]
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="About")
+        dated.to_excel(book, sheet_name="Spring", startrow=2, startcol=1, index=False)
+    assert_frame_equal(read_log(path), CLEAN)
+    with pd.ExcelWriter(path, mode="a") as book:
+        broken = pd.DataFrame({"arm": ["NA", 7], "reward": [True, None]})
+        broken.to_excel(book, sheet_name="Autumn", startrow=1, index=False)
+        broken[:1].to_excel(book, sheet_name="Winter", index=False)
+    with pytest.raises(ValueError, match="'Spring', 'Autumn', 'Winter' each hold a log"):
+        read_log(path)
+    with pytest.raises(ValueError, match="sheet 'Autumn', row 4, column 'reward'"):
+        read_log(path, sheet="Autumn")
+    assert read_log(path, sheet="Winter").values.tolist() == [["NA", 1.0]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda log: log.convert_dtypes(),
+        lambda log: log.astype(str),
+        lambda log: log.astype({"arm": "category"}),
+        lambda log: log[::-1],
+        lambda log: log.set_index("arm", append=True),
+        lambda log: log.set_axis([0] * 5),
+        lambda log: log.set_axis(pd.date_range("2024", periods=5, tz="Asia/Tokyo"))[::-1],
+    ],
+)
+def test_frames_as_people_keep_them(change):
+    frame = change(CLEAN)
+    before = frame.copy()
+    assert_frame_equal(read_log(frame), CLEAN)
+    assert_frame_equal(frame, before)
+
+
+def test_a_frames_labels_keep_their_type():
+    log = pd.DataFrame({"arm": [10, 2], "reward": [True, False], "p_10": 0.5, "p_2": 0.5, "p_3": 0})
+    assert estimate(log).index.tolist() == [2, 3, 10]
+    assert read_log(log.astype({"arm": float}))["arm"].tolist() == [10.0, 2.0]
+    with pytest.raises(ValueError, match="row 1, column 'arm'.*keep_default_na"):
+        read_log(log.assign(arm=[10, None]))
+
+
+def test_size_limits(read, monkeypatch):
+    with pytest.raises(ValueError, match="1,001 arms .* wrong column"):
+        read_log(pd.DataFrame({"arm": range(1001), "reward": 0}))
+    monkeypatch.setattr(files, "MAX_ROWS", 4)
+    with pytest.raises(ValueError, match="5 rows is past the 4 limit"):
+        read(CSV)
+    monkeypatch.setattr(files, "MAX_BYTES", 10)
+    with pytest.raises(ValueError, match="MB limit"):
+        read(CSV)
