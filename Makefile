@@ -16,7 +16,7 @@ check: $(READY)
 	$(RUN) pytest --nbval --nbval-current-env notebooks/[0-9]*.ipynb
 
 lab: $(READY)
-	PATH="$$PWD/.venv/bin:$$PATH" $(RUN) jupyterlab notebooks
+	PATH="$$PWD/.venv/bin:$$PATH" $(RUN) jupyterlab $(LAB_OPTIONS) notebooks
 
 lint: $(READY)
 	$(RUN) ruff check .
