@@ -38,6 +38,8 @@ def execute(
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "PYTHONHASHSEED": "0",
     }
+    if not sys.stderr.isatty():
+        environment["TQDM_DISABLE"] = "1"  # in a log file, a line a notebook is progress enough
     kernel = OwnKernel(environment, stage)
     # Names are checked already, and papermill's reader stumbles on an = in a comment.
     logging.getLogger("papermill").setLevel(logging.ERROR)
