@@ -101,6 +101,7 @@ BROKEN = {
     "row 3, column 'date': 'soon'": "date,arm,reward\n2024-01-01,a,1\nsoon,a,2\n",
     "row 3, .* time zone": "time,arm,reward\n2024-01-01 09:00Z,a,1\n2024-01-01 09:00,a,2\n",
     "day first or month first": "date,arm,reward\n01/02/2024,a,1\n02/01/2024,a,2\n",
+    "row 2, column 'reward': '1e\\+200' is too large": "arm,reward\na,1e200\n",
     "zero bytes": CSV.encode("utf-16-le"),
     "no rows": HEADER,
     "empty": "",

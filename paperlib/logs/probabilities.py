@@ -13,6 +13,7 @@ from paperlib.logs.labels import look_up
 from paperlib.logs.numerals import finite_numbers, to_numbers
 from paperlib.logs.table import Table, listed
 
+SMALLEST = 1e-30  # no arm is ever drawn at such odds, and dividing by less could overflow
 ZERO_WHEN_PULLED = (
     "cannot be the probability of the arm that was pulled; if rounded, log more digits"
 )
@@ -40,7 +41,7 @@ def read_pulled(table: Table, column: int) -> Floats:
         values = values / 100
     problem = "is not between 0 and 1; for percentages, write 25% or end the header with (%)"
     table.refuse((values < 0) | (values > 1 + 1e-9), column, problem)
-    table.refuse(values == 0, column, ZERO_WHEN_PULLED)
+    table.refuse(values < SMALLEST, column, ZERO_WHEN_PULLED)
     return values
 
 
@@ -82,7 +83,7 @@ def read_per_arm(
     for arm, column in enumerate(columns):
         pi = probabilities[:, arm]
         table.refuse((pi < 0) | (pi > 1 + 1e-9), column, "is not a probability, from 0 to 1")
-        table.refuse((pi == 0) & (arms == arm), column, ZERO_WHEN_PULLED)
+        table.refuse((pi < SMALLEST) & (arms == arm), column, ZERO_WHEN_PULLED)
     _check_sums(table, columns, probabilities)
     return PerArm([label_of[column] for column in columns], arms, columns, probabilities)
 

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from paperlib.checks import Floats
+from paperlib.checks import LARGEST_REWARD, Floats
 from paperlib.estimators import Ints
 from paperlib.logs import files, order
 from paperlib.logs.columns import Names, find
@@ -136,6 +136,7 @@ def _understand(table: Table, names: Names, date_format: str | None) -> Log:
 
     labels, arms = read_labels(table, arm)
     rewards = finite_numbers(table, reward, "give every round its reward, 0 if it paid nothing")
+    table.refuse(abs(rewards) >= LARGEST_REWARD, reward, "is too large; rescale the rewards")
     per_arm = read_per_arm(table, names, taken, labels, arms) if names.propensity is None else None
     rows, moment = order.playing_order(table, time, date_format)
     if per_arm:
