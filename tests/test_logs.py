@@ -150,6 +150,20 @@ def test_labels_come_back_as_written(read):
     assert_frame_equal(read_log(log), log)
 
 
+@pytest.mark.parametrize("header", ["p_I,p_score", "p0,p1"])
+def test_arms_columns_that_resemble_other_names(read, header):
+    first, second = (name.lstrip("p_") for name in header.split(","))
+    log = read(f"arm,reward,{header}\n{first},1,0.4,0.6\n{second},0,0.3,0.7\n")
+    assert log[f"p_{second}"].tolist() == [0.6, 0.7]
+
+
+def test_a_timestamp_outranks_the_day_of_the_month(read):
+    dates = pd.date_range("2024-01-30", periods=5)
+    assert_frame_equal(
+        read(CLEAN.assign(day=dates.day, timestamp=dates).to_csv(index=False)), CLEAN
+    )
+
+
 def test_labels_that_look_alike(read):
     with pytest.warns(LogWarning, match="'1', '1.0' count as different arms"):
         assert read("arm,reward\n1,1\n1.0,2\n")["arm"].tolist() == ["1", "1.0"]

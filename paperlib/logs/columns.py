@@ -11,10 +11,10 @@ USUAL_NAMES = {
     "arm": "arm action variant variation treatment condition group bucket item arm_id action_id "
     "variant_id variation_id item_id arm_name arm_label variant_name chosen_arm",
     "reward": "reward outcome y response click clicked conversion converted success revenue payoff",
-    "propensity": "propensity propensity_score pscore probability prob p pi action_prob "
+    "propensity": "propensity propensity_score pscore probability prob p p_chosen action_prob "
     "action_probability assignment_probability assignment_prob",
-    # From coarse to fine, the order in which several of them are sorted by.
-    "time": "week date day batch wave period timestamp datetime created_at event_time ts time "
+    # Of several, each breaks the ties of those before it.
+    "time": "date timestamp datetime created_at event_time ts week day batch wave period time "
     "round trial step t",
 }
 COUNTERS = ("round", "trial", "step", "t")
@@ -51,9 +51,10 @@ class Names:
 
     def per_arm(self, header: list[str]) -> list[dict[int, str]]:
         """For each prefix in use, its columns' positions and the label that follows it."""
+        prefixes = PREFIXES if self.prefix is None else [self.prefix]
+        starts = [re.escape(prefix).replace("_", r"[\s_]") for prefix in prefixes]
         groups = []
-        for prefix in PREFIXES if self.prefix is None else [self.prefix]:
-            start = re.escape(prefix).replace("_", r"[\s_]")
+        for start in starts + ([r"p(?=\d+$)"] if self.prefix is None else []):  # p0, p1
             matches = [re.fullmatch(rf"{start}\s*(.+)", name, re.I | re.S) for name in header]
             groups.append({i: match[1] for i, match in enumerate(matches) if match})
         return [group for group in groups if group]

@@ -23,6 +23,8 @@ def playing_order(table: Table, columns: list[int], date_format: str | None) -> 
     rows = np.arange(len(table.cells))
     moment = np.zeros_like(rows)
     for column in columns:
+        if moment.max() == len(rows) - 1:  # no ties are left to break
+            break
         ranks = read_times(table, column, date_format)
         moment = np.unique(moment * (len(rows) + 1) + ranks, return_inverse=True)[1]
     steps = np.sign(np.diff(moment))

@@ -50,7 +50,11 @@ def read_per_arm(
 ) -> PerArm | None:
     """Every arm's probability in every row, or None if no column is named after an arm."""
     groups = [
-        {column: text for column, text in group.items() if column not in taken}
+        {
+            column: text
+            for column, text in group.items()
+            if column not in taken or look_up(text, labels)
+        }
         for group in names.per_arm(table.header)
     ]
     matches = [[look_up(label, list(group.values())) for label in labels] for group in groups]

@@ -141,7 +141,7 @@ def _understand(table: Table, names: Names, date_format: str | None) -> Log:
     rows, moment = order.playing_order(table, time, date_format)
     if per_arm:
         labels, arms = per_arm.labels, per_arm.arms
-        for column in propensity:
+        for column in set(propensity) - set(per_arm.columns):
             _compare(table, column, per_arm.probabilities[np.arange(len(arms)), arms])
     else:
         warn_of_lookalikes(table, labels)

@@ -27,7 +27,8 @@ def read_times(table: Table, column: int, date_format: str | None) -> np.ndarray
         return cells.cat.codes.to_numpy(dtype=np.int64)
     if cells.dtype.kind == "f":
         table.refuse(np.isinf(cells.to_numpy(dtype=float)), column, UNREADABLE)
-    if cells.dtype.kind in "mM" or (cells.dtype.kind in "iuf" and date_format is None):
+    is_time = cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype)
+    if is_time or (cells.dtype.kind in "iuf" and date_format is None):
         return _ranks(cells)
     codes, uniques = pd.factorize(cells)
     texts = pd.Series([str(cell).strip().replace(" UTC", "Z") for cell in uniques.tolist()])
