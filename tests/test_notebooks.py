@@ -1,22 +1,38 @@
 """Every notebook runs at quick size, outside the checkout, and makes what it promises."""
 
+from contextlib import chdir
 from pathlib import Path
 
 import nbformat
 import pytest
 
 from paperlib.runner import folder
+from paperlib.runner.project import SCRATCH, RunError
 from paperlib.runner.reproduce import reproduce
 
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.fixture(scope="module")
+def out(request, tmp_path_factory):
+    """The selected notebooks, run together: that is faster, and shows clashing figure names."""
+    tests = [test for test in request.session.items if test.path == request.path]
+    place = tmp_path_factory.mktemp("elsewhere")
+    with chdir(place):
+        try:
+            reproduce([test.callspec.id for test in tests], overrides={"quick": True})
+        except RunError as error:
+            print(error)  # and the test of each notebook that is missing runs it again
+    return place / SCRATCH
+
+
 @pytest.mark.parametrize(
     "path", sorted(ROOT.glob("notebooks/[0-9]*.ipynb")), ids=lambda path: path.stem
 )
-def test_notebook_runs_at_quick_size(path, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    out = reproduce([path.stem], overrides={"quick": True})
+def test_notebook_runs_at_quick_size(path, out):
+    if path.stem not in folder.manifests(out):
+        with chdir(out.parent):
+            reproduce([path.stem], overrides={"quick": True})
 
     manifest = folder.manifests(out)[path.stem]
     assert manifest["figures"]
@@ -29,4 +45,4 @@ def test_notebook_runs_at_quick_size(path, tmp_path, monkeypatch):
     assert 'class="latex"' not in page, "a formula could not be typeset"
     executed = nbformat.read(out / "executed" / path.name, as_version=4)
     outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
-    assert str(ROOT) not in str(outputs) and str(tmp_path) not in str(outputs)
+    assert str(ROOT) not in str(outputs) and str(out.parent) not in str(outputs)

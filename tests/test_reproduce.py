@@ -13,7 +13,7 @@ import pytest
 
 from paperlib.cli import main
 from paperlib.runner import workers
-from paperlib.runner.reproduce import plan
+from paperlib.runner.plan import plan
 
 UNSTEADY = """import os, sys, time, warnings
 figure, ax = plt.subplots(figsize=(2, 1))

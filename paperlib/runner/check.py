@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paperlib.runner import compare, folder, gallery, project, record, workers
+from paperlib.runner.execute import run_all
+from paperlib.runner.plan import plan
 from paperlib.runner.project import RunError
-from paperlib.runner.reproduce import plan, run
 
 
 def check(names: Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None) -> None:
@@ -30,8 +31,7 @@ def check(names: Sequence[str] = (), jobs: int | None = None, scheduler: str | N
 
     with tempfile.TemporaryDirectory(prefix="paperlib-") as temporary:
         fresh = Path(temporary)
-        for job in planned:
-            run(job, fresh, jobs, scheduler)
+        run_all(planned, fresh, jobs, scheduler)
         problems = disagreements(checkout, fresh, exact=not reasons)
         count = len(list(fresh.glob("*.csv")))
     if problems:

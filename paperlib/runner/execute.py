@@ -1,88 +1,98 @@
-"""Run one notebook through papermill, in a kernel of the calling environment."""
+"""Run notebooks through papermill, and publish each one's figures once it has finished."""
 
-import json
 import logging
-import os
-import re
 import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import papermill
-import zmq
-from jupyter_client import AsyncKernelManager
-from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
+from nbconvert.filters.ansi import strip_ansi
 from nbformat import NotebookNode
 from papermill.iorw import load_notebook_node
+from tqdm import tqdm
 
+from paperlib.runner import folder, parameters
+from paperlib.runner.kernel import Kernel
 from paperlib.runner.normalise import normalise
-from paperlib.runner.project import RUN_VARIABLE, RunError
+from paperlib.runner.plan import Job
+from paperlib.runner.project import RunError
 
-COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+
+def run_all(
+    planned: list[Job],
+    target: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    published: Callable[[Job, NotebookNode], None] = lambda job, notebook: None,
+) -> None:
+    """Publish into `target` in reading order, up to the first failure or Ctrl-C."""
+    # A quick run is mostly imports and drawing, on one core; a full one fills every core itself.
+    at_once = 2 if jobs != 1 and all(job.overrides.get("quick") for job in planned) else 1
+    # Names are checked already, and papermill's reader stumbles on an = in a comment.
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory(prefix="paperlib-", ignore_cleanup_errors=True) as temporary:
+        kernels = [
+            Kernel(
+                Path(tempfile.mkdtemp(dir=temporary)),
+                defaults=parameters.as_source(job.defaults),
+                jobs=jobs,
+                scheduler=scheduler,
+            )
+            for job in planned
+        ]
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            futures = [pool.submit(_execute, *pair) for pair in zip(planned, kernels, strict=True)]
+            for job, kernel, future in zip(planned, kernels, futures, strict=True):
+                while not future.done():
+                    wait([future], timeout=0.2)  # on Windows, an endless wait ignores Ctrl-C
+                notebook = future.result()
+                folder.publish(job.path.stem, kernel.stage, target)
+                published(job, notebook)
+        finally:
+            for kernel in reversed(kernels):
+                kernel.abandon()
+            pool.shutdown(cancel_futures=True)
 
 
-def execute(
-    path: Path, overrides: dict[str, Any], stage: Path, **instructions: Any
-) -> NotebookNode:
-    """Return the notebook as run and normalised; its figures are left in `stage`."""
-    notebook = load_notebook_node(nbformat.read(path, as_version=4))
+def _execute(job: Job, kernel: Kernel) -> NotebookNode:
+    """Return the notebook as run and normalised; its figures are left in the kernel's stage."""
+    name, started = job.path.stem, time.monotonic()
+    notebook = load_notebook_node(nbformat.read(job.path, as_version=4))
     notebook.cells = [
         cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags
     ]
-    environment = os.environ | {
-        RUN_VARIABLE: json.dumps({"stage": str(stage), **instructions}),
-        "IPYTHONDIR": str(stage / "ipython"),  # no personal start-up scripts
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "PYTHONHASHSEED": "0",
-    }
-    if not sys.stderr.isatty():
-        environment["TQDM_DISABLE"] = "1"  # in a log file, a line a notebook is progress enough
-    kernel = OwnKernel(environment, stage)
-    # Names are checked already, and papermill's reader stumbles on an = in a comment.
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    tqdm.write(f"{name}: running", file=sys.stderr)
     try:
         notebook = papermill.execute_notebook(
             notebook,
             None,
-            parameters=overrides,
-            kernel_name="python3",
+            parameters=job.overrides,
+            kernel_name=kernel.kernel_name,
             language="python",
             km=kernel,
-            progress_bar=sys.stderr.isatty() and {"desc": path.stem, "leave": False},
+            progress_bar=sys.stderr.isatty() and {"desc": name, "leave": False},
             stderr_file=sys.stderr,
         )
     except papermill.PapermillExecutionError as error:
-        traceback = COLOUR_CODES.sub("", "\n".join(error.traceback))
+        traceback = strip_ansi("\n".join(error.traceback))
         raise RunError(
-            f"{path.stem} failed in cell In [{error.exec_count}]:\n\n{error.source}\n\n{traceback}"
+            f"{name} failed in cell In [{error.exec_count}]:\n\n{error.source}\n\n{traceback}"
         ) from None
     except DeadKernelError:
-        raise RunError(f"{path.stem} failed: its kernel died, perhaps for lack of memory") from None
+        raise RunError(f"{name} failed: its kernel died, perhaps for lack of memory") from None
     finally:
-        kernel.stop()
-    return normalise(notebook)
-
-
-class OwnKernel(AsyncKernelManager):
-    """A kernel of this very Python: with no folders to search, registered kernels are unseen."""
-
-    def __init__(self, environment: dict[str, str], stage: Path) -> None:
-        super().__init__(
-            kernel_name="python3",
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            connection_file=str(stage / "kernel.json"),
-        )
-        self.environment = environment
-        if self.has_trait("transport_encryption") and zmq.has("curve"):
-            self.transport_encryption = "auto"  # or else each kernel starts with a warning
-
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        await super().start_kernel(**options | {"env": self.environment})
-
-    def stop(self) -> None:
-        """Kill the kernel and its workers at once, busy or not."""
-        if self.has_kernel:
-            run_sync(self.shutdown_kernel)(now=True)
+        if kernel.has_kernel:
+            run_sync(kernel.shutdown_kernel)(now=True)
+    if name not in folder.manifests(kernel.stage):
+        raise RunError(f'{name} must call notebook.start("{name}", globals())')
+    tqdm.write(f"{name}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    notebook = normalise(notebook)
+    notebook.metadata["paperlib"] = {"defaults": parameters.as_source(job.defaults)}
+    return notebook

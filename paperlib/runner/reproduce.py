@@ -1,29 +1,18 @@
-"""`paperlib reproduce`: run notebooks, and publish each one's results once it has finished."""
+"""`paperlib reproduce`: choose the results' folder, run the notebooks, and index it."""
 
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
 from paperlib.runner import folder, gallery, pages, parameters, project, record, workers
-from paperlib.runner.execute import execute
+from paperlib.runner.execute import run_all
 from paperlib.runner.parameters import Values
+from paperlib.runner.plan import Job, plan
 from paperlib.runner.project import RunError
-
-
-@dataclass(frozen=True)
-class Job:
-    """A notebook, and what to run it with."""
-
-    path: Path
-    defaults: Values
-    edits: Values  # where its parameters cell has left the defaults
-    overrides: Values
 
 
 def reproduce(
@@ -49,8 +38,7 @@ def reproduce(
         for gone in folder.manifests(target).keys() - {p.stem for p in project.all_notebooks()}:
             folder.withdraw(gone, target)
 
-    for job in planned:
-        notebook = run(job, target, jobs, scheduler)
+    def save(job: Job, notebook: NotebookNode) -> None:
         text = nbformat.writes(notebook) + "\n"
         folder.write_whole(target / folder.EXECUTED / job.path.name, text)
         gallery.write_gallery(target, "../notebooks" if checkout else folder.EXECUTED)
@@ -60,53 +48,9 @@ def reproduce(
         record.write_record(target, job.path.stem)
         pages.write_page(target, job.path.stem, notebook)
         pages.write_index(target)
+
+    run_all(planned, target, jobs, scheduler, save)
     return target
-
-
-def plan(names: Sequence[str], overrides: Values, new_defaults: bool = False) -> list[Job]:
-    """Give each notebook the overrides that it knows, and refuse bad ones before anything runs."""
-    planned = []
-    known: Values = {}
-    try:
-        for path in project.choose_notebooks(names):
-            cell = parameters.in_cell(path)
-            defaults = cell if new_defaults else parameters.defaults(path)
-            edits = {k: v for k, v in cell.items() if k != "out" and (k, v) not in defaults.items()}
-            own = {
-                name: parameters.convert(name, value, defaults.get(name, cell[name]))
-                for name, value in overrides.items()
-                if name in cell
-            }
-            if own.get("quick") is False and not cell["quick"]:
-                del own["quick"]
-            planned.append(Job(path, defaults, edits, own))
-            known |= cell
-    except (ValueError, SyntaxError) as error:
-        raise RunError(f"{path.stem}: {error}") from None
-    try:
-        place = planned[0].path.stem if len(planned) == 1 else "any of these notebooks"
-        parameters.refuse_unknown(overrides, known, place)
-    except ValueError as error:
-        raise RunError(str(error)) from None
-    return planned
-
-
-def run(job: Job, target: Path, jobs: int | None, scheduler: str | None) -> NotebookNode:
-    """Run one notebook aside, and only then move its figures into `target`."""
-    name, started = job.path.stem, time.monotonic()
-    print(f"{name}: running", file=sys.stderr)
-    defaults = parameters.as_source(job.defaults)
-    with tempfile.TemporaryDirectory(prefix="paperlib-", ignore_cleanup_errors=True) as temporary:
-        stage = Path(temporary)
-        notebook = execute(
-            job.path, job.overrides, stage, defaults=defaults, jobs=jobs, scheduler=scheduler
-        )
-        if name not in folder.manifests(stage):
-            raise RunError(f'{name} must call notebook.start("{name}", globals())')
-        folder.publish(name, stage, target)
-    notebook.metadata["paperlib"] = {"defaults": defaults}
-    print(f"{name}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
-    return notebook
 
 
 def _checkout_to_refresh(planned: list[Job], out: str | Path | None) -> Path | None:

@@ -1,0 +1,47 @@
+"""Which notebooks to run, and with which parameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paperlib.runner import parameters, project
+from paperlib.runner.parameters import Values
+from paperlib.runner.project import RunError
+
+
+@dataclass(frozen=True)
+class Job:
+    """A notebook, and what to run it with."""
+
+    path: Path
+    defaults: Values
+    edits: Values  # where its parameters cell has left the defaults
+    overrides: Values
+
+
+def plan(names: Sequence[str], overrides: Values, new_defaults: bool = False) -> list[Job]:
+    """Give each notebook the overrides that it knows, and refuse bad ones before anything runs."""
+    planned = []
+    known: Values = {}
+    try:
+        for path in project.choose_notebooks(names):
+            cell = parameters.in_cell(path)
+            defaults = cell if new_defaults else parameters.defaults(path)
+            edits = {k: v for k, v in cell.items() if k != "out" and (k, v) not in defaults.items()}
+            own = {
+                name: parameters.convert(name, value, defaults.get(name, cell[name]))
+                for name, value in overrides.items()
+                if name in cell
+            }
+            if own.get("quick") is False and not cell["quick"]:
+                del own["quick"]
+            planned.append(Job(path, defaults, edits, own))
+            known |= cell
+    except (ValueError, SyntaxError) as error:
+        raise RunError(f"{path.stem}: {error}") from None
+    try:
+        place = planned[0].path.stem if len(planned) == 1 else "any of these notebooks"
+        parameters.refuse_unknown(overrides, known, place)
+    except ValueError as error:
+        raise RunError(str(error)) from None
+    return planned
