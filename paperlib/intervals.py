@@ -1,5 +1,6 @@
 """Monte Carlo intervals over runs, which lie along the first axis."""
 
+import bisect
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,10 +34,18 @@ def share_interval(flags: ArrayLike, level: float = 0.95) -> Interval:
     return Interval(share, (centre - reach) * (share > 0), 1 - (1 - centre - reach) * (share < 1))
 
 
-def median_interval(values: ArrayLike, level: float = 0.95) -> Interval:
-    """The interval between two order statistics; NaN limits where there are too few runs."""
+def quantile_interval(values: ArrayLike, share: float, level: float = 0.95) -> Interval:
+    """The interval between two order statistics; a limit is NaN where there are too few runs."""
     ordered = np.sort(np.asarray(values, dtype=float))
     n = len(ordered)
-    outside = np.searchsorted(special.bdtr(np.arange(n), n, 0.5), (1 - level) / 2, side="right")
-    low, high = (ordered[outside - 1], ordered[n - outside]) if outside else (np.nan, np.nan)
-    return Interval(np.median(ordered), low, high)
+    # The number of values below the true quantile is binomial.
+    fewest, most = (
+        bisect.bisect_left(range(n), tail, key=lambda count: special.bdtr(count, n, share))
+        for tail in ((1 - level) / 2, (1 + level) / 2)
+    )
+    low, high = np.r_[np.nan, ordered, np.nan][[fewest, most + 1]]
+    return Interval(np.quantile(ordered, share), low, high)
+
+
+def median_interval(values: ArrayLike, level: float = 0.95) -> Interval:
+    return quantile_interval(values, 0.5, level)

@@ -33,14 +33,14 @@ class TwoPhase:
         checks.number("switch", self.switch, at_least=0)
 
 
-def _causal_settings(kappa: float | TwoPhase, warmup: int) -> dict[str, Any]:
+def _causal_settings(kappa: float | TwoPhase, warmup: int, first_pulls: int) -> dict[str, Any]:
     """Check and lay out what the four causal policies have in common."""
     if not isinstance(kappa, TwoPhase):
         kappa = checks.number("kappa", kappa, above=0, below=1e30)
         kappa = TwoPhase(kappa, kappa, 0)
     return {
         "rule": Rule.CAUSAL,
-        "first_pulls_each": 1,
+        "first_pulls_each": checks.whole_number("first_pulls", first_pulls, at_least=1),
         # A belief needs one score, so no warm-up and a warm-up of 1 are the same.
         "warmup": max(checks.whole_number("warmup", warmup), 1),
         "early_kappa": kappa.early,
@@ -73,11 +73,13 @@ class _Causal(_Compiled):
     gamma: float = 0.01
     kappa: float | TwoPhase = 1.0
     warmup: int = 0
+    _: KW_ONLY
+    first_pulls: int = 1
     doubly_robust: ClassVar[bool] = True
     adaptive_weights: ClassVar[bool] = True
 
     def _settings(self) -> dict[str, Any]:
-        return _causal_settings(self.kappa, self.warmup) | {
+        return _causal_settings(self.kappa, self.warmup, self.first_pulls) | {
             "gamma": _gamma(self.gamma),
             "doubly_robust": self.doubly_robust,
             "adaptive_weights": self.adaptive_weights,
@@ -88,7 +90,7 @@ class DATS(_Causal):
     """Doubly adaptive Thompson sampling, as reconstructed: doubly robust scores, weights √π.
 
     `gamma` is the share of even exploration, `kappa` widens the belief, and `warmup` (ours) keeps
-    π uniform for that many rounds after the first pulls.
+    π uniform for that many rounds after the `first_pulls` of each arm.
     """
 
 
@@ -112,10 +114,13 @@ class DATSClipping(_Compiled):
     delta: float = 0.001
     kappa: float | TwoPhase = 1.0
     warmup: int = 0
+    _: KW_ONLY
+    first_pulls: int = 1
 
     def _settings(self) -> dict[str, Any]:
         clip = checks.number("delta", self.delta, at_least=0, at_most=1)
-        return DATS(0.0, self.kappa, self.warmup)._settings() | {"clip": clip}
+        choices = {"doubly_robust": True, "adaptive_weights": True, "clip": clip}
+        return _causal_settings(self.kappa, self.warmup, self.first_pulls) | choices
 
 
 @dataclass(frozen=True)
@@ -128,7 +133,6 @@ class DATSReading(_Causal):
 
     _: KW_ONLY
     eliminate: bool = True
-    first_pulls: int = 1
     plus_one: bool = True
     peeking_mean: bool = False
     running_centre: bool = False
@@ -136,7 +140,6 @@ class DATSReading(_Causal):
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {
             "rule": Rule.READING,
-            "first_pulls_each": checks.whole_number("first_pulls", self.first_pulls, at_least=1),
             "padding": float(self.plus_one),
             "peeking_mean": self.peeking_mean,
             "running_centre": self.running_centre,
@@ -198,4 +201,4 @@ class UCB(_Compiled):
 
     def _settings(self) -> dict[str, Any]:
         beta = checks.number("beta", self.beta, at_least=0)
-        return {"rule": Rule.UCB, "first_pulls_each": 2, "beta": beta}
+        return _noise_settings("per_arm") | {"rule": Rule.UCB, "beta": beta}

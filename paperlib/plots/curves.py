@@ -1,26 +1,18 @@
 """A metric against the round, or against a setting, with one line and 95% band a policy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from paperlib.plots.style import colours
+from paperlib.summaries import SHARES, TITLES
 
-AXIS_LABELS = {
-    "round": "Round",
-    "arms": "Number of arms K",
-    "regret": "Mean regret",
-    "median_regret": "Median regret",
-    "stop_time": "Mean stop time",
-    "time_to_correct_stop": "Mean time to a correct stop",
-    "stopped": "Stopped",
-    "stopped_wrong": "Stopped on a wrong arm",
-    "lost_best": "Lost the best arm",
-}
-SHARES = ("stopped", "stopped_wrong", "lost_best")
+AXIS_LABELS = TITLES | {"round": "Round", "arms": "Number of arms K"}
 
 
 def as_text(label: object) -> str:
@@ -48,7 +40,7 @@ def draw_curves(
             ax.fill_between(rows[x], *band, color=colour, alpha=0.15, linewidth=0)
     ax.set(xlabel=AXIS_LABELS.get(x, x), ylabel=AXIS_LABELS.get(metric, metric))
     if metric in SHARES:
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def legend_below(fig: Figure, columns: int = 4) -> None:
@@ -58,3 +50,37 @@ def legend_below(fig: Figure, columns: int = 4) -> None:
         handles, labels = ax.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     fig.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+
+
+def panels(
+    table: pd.DataFrame,
+    metrics: Sequence[str],
+    by: str,
+    title: str,
+    x: str = "round",
+    legend_columns: int = 4,
+    **line_options: Any,
+) -> Figure:
+    """A grid of `draw_curves`: a row a metric, and a column for each value of `by`."""
+    groups = table.groupby(by, sort=False)
+    size = max(2.3 * len(groups) + 0.6, 6.5), 1.9 * len(metrics) + 1.2
+    fig, axes = plt.subplots(len(metrics), len(groups), figsize=size, sharex=True, squeeze=False)
+    for column, (name, rows) in zip(axes.T, groups, strict=True):
+        column[0].set_title(as_text(name))
+        for ax, metric in zip(column, metrics, strict=True):
+            draw_curves(ax, rows, metric, x, **line_options)
+            ax.set(xlabel=ax.get_xlabel() if ax is column[-1] else "")
+            ax.set(ylabel=ax.get_ylabel() if column[0] is axes[0, 0] else "")
+    for row, metric in zip(axes, metrics, strict=True):
+        if metric in SHARES:
+            share_scale(row)
+    fig.suptitle(title)
+    legend_below(fig, legend_columns)
+    return fig
+
+
+def share_scale(axes: Sequence[Axes]) -> None:
+    """Give several axes the same vertical range."""
+    lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)
+    for ax in axes:
+        ax.set_ylim(min(lows), max(highs))

@@ -2,8 +2,8 @@
 
     P(a is largest) = ∫ f_a(x) Π_{b≠a} F_b(x) dx = ∫ (f_a / F_a)(x) Π_b F_b(x) dx
 
-The second form shares one product among all arms, and so one grid. The grid starts at
-about max(μ − 5σ), below which the product vanishes, and moves right in Gauss-Legendre panels sized for
+The second form shares one product among all arms, and so one grid. The grid starts near
+max(μ − 5σ), below which the product vanishes, and moves right in Gauss-Legendre panels sized for
 the narrowest arm in play. An arm leaves play near its μ + 5σ, where F is 1 and f is 0.
 Positions are float64 and measured from the grid's start, so that no offset or scale of the
 rewards reaches the float32 arithmetic within a panel.

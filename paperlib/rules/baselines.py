@@ -8,41 +8,44 @@ import math
 
 from paperlib.jit import inlined
 from paperlib.rules.shared import believe, mix_in_floor, pooled_variance
-from paperlib.rules.state import Arm, Arms, Noise, Rule, Run, Slots
+from paperlib.rules.state import Arms, Noise, Rule, Run, Slots
 
 
 @inlined
-def _own_variance(arm: Arm, pooled: float) -> float:
-    """s², or the pooled variance while s² is 0: two equal binary rewards would starve the arm."""
-    return arm.reward_squares / (arm.pulls - 1) if arm.reward_squares > 0 else pooled
+def _update_standard_errors(run: Run, arms: Arms) -> bool:
+    """Bring r̄ and sd / √n up to date. False while the sd is to be estimated and cannot be."""
+    pooled = math.nan
+    for arm in arms:
+        # An own variance of 0, as after two equal binary rewards, would starve the arm.
+        borrows = run.noise == Noise.POOLED or (
+            run.noise == Noise.PER_ARM and arm.reward_squares == 0
+        )
+        if borrows:
+            variance = pooled = pooled_variance(arms) if math.isnan(pooled) else pooled
+        elif not arm.has_news:
+            continue
+        elif run.noise == Noise.KNOWN:
+            variance = arm.known_sd**2
+        else:
+            variance = arm.reward_squares / (arm.pulls - 1)
+        arm.estimate, arm.has_news = arm.mean, False
+        arm.sigma = arm.belief_sd = math.sqrt(variance / arm.pulls)
+    return pooled != 0
 
 
 @inlined
 def decide_thompson(run: Run, arms: Arms, slots: Slots) -> None:
-    pooled = 0.0
-    if run.noise != Noise.KNOWN:
-        pooled = pooled_variance(arms)
-        if pooled == 0:
-            return
-    for arm in arms:
-        if run.noise == Noise.KNOWN:
-            variance = arm.known_sd**2
-        else:
-            variance = pooled if run.noise == Noise.POOLED else _own_variance(arm, pooled)
-        arm.estimate = arm.mean
-        arm.sigma = arm.belief_sd = math.sqrt(variance / arm.pulls)
-    run.has_belief = True
-    if run.rule == Rule.THOMPSON:
+    run.has_belief = _update_standard_errors(run, arms)
+    if run.has_belief and run.rule == Rule.THOMPSON:
         believe(arms, arms["pi"], slots)
         mix_in_floor(arms, run.gamma)
 
 
 @inlined
 def decide_ucb(run: Run, arms: Arms) -> None:
-    pooled, reach = pooled_variance(arms), run.beta * math.sqrt(math.log(run.round))
-    highest, ties = -math.inf, 0
+    _update_standard_errors(run, arms)
+    reach, highest, ties = run.beta * math.sqrt(math.log(run.round)), -math.inf, 0
     for arm in arms:
-        arm.estimate, arm.sigma = arm.mean, math.sqrt(_own_variance(arm, pooled) / arm.pulls)
         index = arm.estimate + reach * arm.sigma
         if index > highest:
             highest, ties = index, 0

@@ -1,22 +1,18 @@
 """Steps that several policies take: running estimates, drops, allocation and the stop rule."""
 
 import math
-from statistics import NormalDist
 
 from paperlib.checks import Floats
 from paperlib.jit import inlined
 from paperlib.quadrature.kernel import fill_prob_best
 from paperlib.rules.state import Arm, Arms, Run, Slots
 
-STOP_CONFIDENCE = 0.95
-_STOP_Z = NormalDist().inv_cdf(STOP_CONFIDENCE)
-
 
 @inlined
 def add_reward(arm: Arm, reward: float) -> None:
     """Welford's update of r̄ and Σ (r − r̄)²."""
     arm.pulls += 1
-    arm.previous_mean = arm.mean
+    arm.previous_mean, arm.has_news = arm.mean, True
     surprise = reward - arm.mean
     arm.mean += surprise / arm.pulls
     arm.reward_squares += surprise * (reward - arm.mean)
@@ -25,7 +21,7 @@ def add_reward(arm: Arm, reward: float) -> None:
 @inlined
 def dr_score(mean_before: float, was_pulled: bool, reward: float, pi: float) -> float:
     """Γ = r̄ + 1{pulled} (r − r̄) / π."""
-    return mean_before + (reward - mean_before) / pi if was_pulled else mean_before
+    return mean_before + was_pulled * (reward - mean_before) / pi
 
 
 @inlined
@@ -121,14 +117,14 @@ def allocate_first_pull(arms: Arms) -> None:
 
 
 @inlined
-def confident_arm(run: Run, arms: Arms, scratch: Floats, slots: Slots) -> int:
-    """The arm whose P(largest) has reached the stop rule's confidence, or −1."""
+def confident_arm(run: Run, arms: Arms, level: float, z: float, out: Floats, slots: Slots) -> int:
+    """The arm whose P(largest) has reached `level` = Φ(`z`), or −1."""
     if not run.has_belief:
         return -1
     leader = _leader(arms)
     # P(largest) is at most any pairwise probability, which settles most rounds without an integral.
     for a in range(len(arms)):
-        if a != leader and arms[a].active and not _trails(arms[a], arms[leader], _STOP_Z):
+        if a != leader and arms[a].active and not _trails(arms[a], arms[leader], z):
             return -1
-    believe(arms, scratch, slots)
-    return leader if scratch[leader] >= STOP_CONFIDENCE else -1
+    believe(arms, out, slots)
+    return leader if out[leader] >= level else -1

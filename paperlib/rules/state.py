@@ -66,6 +66,7 @@ ARM = np.dtype(
         ("mean", float),  # r̄
         ("previous_mean", float),  # r̄ before the latest pull
         ("reward_squares", float),  # Σ (r − r̄)²
+        ("has_news", bool),  # pulled since a baseline last worked out its standard error
         ("known_sd", float),
         ("pi", float),  # the probability of being pulled next
         ("active", bool),

@@ -20,12 +20,14 @@ def simulate(
     *,
     jobs: int | None = None,
     batch_size: int = 1,
+    stop_at: float = 0.95,
 ) -> Result:
     """Run `policy` on `arms` for `horizon` rounds, `runs` times over.
 
     Run i depends on (`seed`, i) alone. `jobs` is the number of workers: by default what
     `joblib.parallel_config` says, or else every core. After the first pulls, probabilities, drops
-    and stops change only at the multiples of `batch_size` rounds.
+    and stops change only at the multiples of `batch_size` rounds. A run's stop is the first round
+    in which one arm's P(largest) reaches `stop_at`; it plays on to the horizon all the same.
     """
     if isinstance(policy, type):
         raise TypeError(f"policy is the class {policy.__name__}; give {policy.__name__}(...)")
@@ -40,6 +42,7 @@ def simulate(
         horizon=checks.whole_number("horizon", horizon, at_least=1),
         seed=checks.whole_number("seed", seed),
         batch_size=checks.whole_number("batch_size", batch_size, at_least=1),
+        stop_at=checks.number("stop_at", stop_at, above=0.5, below=1),
     )
     checks.fits_in_memory(
         f"{runs:,} runs on {experiment.n_arms:,} arms",

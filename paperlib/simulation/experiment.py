@@ -22,10 +22,9 @@ BLOCK_CELLS = 65_536
 PYTHON_BLOCK_ROUNDS = 256
 
 
-def streams(seed: int, run: int) -> tuple[Generator, Generator]:
-    """Run `run`'s generators for choices and for rewards. Two, so that block size is immaterial."""
-    choices, rewards = (default_rng(SeedSequence(seed, spawn_key=(run, use))) for use in (0, 1))
-    return choices, rewards
+def stream(seed: int, run: int, use: int = 0) -> Generator:
+    """One of run `run`'s own generators, whatever other runs there are and wherever they play."""
+    return default_rng(SeedSequence(seed, spawn_key=(run, use)))
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Experiment:
     horizon: int
     seed: int
     batch_size: int
+    stop_at: float
 
     @property
     def n_arms(self) -> int:
@@ -67,25 +67,30 @@ class Experiment:
         return outcomes
 
     def play(
-        self, run: int, outcome: Any, keep_probabilities: bool = False, keep_states: bool = False
+        self, run: int, outcome: Any, keep_probabilities: bool = False, traced_rounds: int = 0
     ) -> Iterator[Block]:
-        """Yield the blocks of one run, and fill in its zeroed `outcome` on the way."""
-        choice_rng, reward_rng = streams(self.seed, run)
+        """Yield the blocks of one run, and fill in its zeroed `outcome` on the way.
+
+        With `traced_rounds`, play only that many, and keep the agent's state after each.
+        """
+        rounds = traced_rounds or self.horizon
+        # With a generator for each purpose, the size of the blocks changes no result.
+        choice_rng, reward_rng = stream(self.seed, run, 0), stream(self.seed, run, 1)
         means = outcome["mean"] = self.arms.draw_means(reward_rng)
         gaps, regret = means.max() - means, 0.0
         agent = self.start_agent()
-        player = Player(agent, self.n_arms, self.batch_size)
+        player = Player(agent, self.n_arms, self.batch_size, self.stop_at)
         step = max(BLOCK_CELLS // self.n_arms, 1) if is_compiled(agent) else PYTHON_BLOCK_ROUNDS
-        for start in range(0, self.horizon, step):
-            size = min(step, self.horizon - start)
+        for start in range(0, rounds, step):
+            size = min(step, rounds - start)
             progress = np.arange(start, start + size, dtype=float) * (1 / self.horizon)
             block = Block(
                 start,
                 draws=choice_rng.random(size),
                 payouts=self.arms.draw_rewards(reward_rng, means[:, None], progress),
                 pulled=np.empty(size, np.int64),
-                probabilities=np.empty((size * keep_probabilities, self.n_arms)),
-                states=np.empty((size * keep_states, self.n_arms), ARM),
+                probabilities=np.empty((size if keep_probabilities else 0, self.n_arms)),
+                states=np.empty((size if traced_rounds else 0, self.n_arms), ARM),
             )
             player.play(block)
             regret = _tally(

@@ -1,6 +1,7 @@
 """Playing a block of rounds: compiled for our agents, in Python for anyone else's."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from paperlib import rules
 from paperlib.agent import Agent
 from paperlib.checks import Floats
 from paperlib.jit import compiled
-from paperlib.rules.shared import STOP_CONFIDENCE, confident_arm
+from paperlib.rules.shared import confident_arm
 from paperlib.rules.state import Arms, Run, Slots
 
 Ints = NDArray[np.int64]
@@ -57,6 +58,7 @@ def _play_compiled(
     slots: Slots,
     scratch: Floats,
     stop: Ints,
+    stop_at: tuple[float, float],
     batch_size: int,
     draws: Floats,
     payouts: Floats,
@@ -73,7 +75,7 @@ def _play_compiled(
         if batch_size == 1 or run.round % batch_size == 0:
             rules.decide(run, arms, slots)
             if stop[1] < 0:
-                stop[0], stop[1] = run.round, confident_arm(run, arms, scratch, slots)
+                stop[0], stop[1] = run.round, confident_arm(run, arms, *stop_at, scratch, slots)
         if len(states):
             for a in range(len(arms)):
                 states[i, a] = arms[a]
@@ -82,8 +84,9 @@ def _play_compiled(
 class Player:
     """Takes an agent through a run and watches for its stop."""
 
-    def __init__(self, agent: Any, n_arms: int, batch_size: int) -> None:
+    def __init__(self, agent: Any, n_arms: int, batch_size: int, stop_at: float) -> None:
         self.agent, self.n_arms, self.batch_size = agent, n_arms, batch_size
+        self.stop_at = stop_at, NormalDist().inv_cdf(stop_at)
         self.stop = np.array([0, -1])  # the round and the arm; −1 until there is a stop
         self._probabilities = np.empty(n_arms)
 
@@ -92,7 +95,8 @@ class Player:
         if not is_compiled(agent):
             return self._play_in_python(block)
         _play_compiled(
-            *(agent.run, agent.arms, agent.slots, self._probabilities, self.stop, self.batch_size),
+            *(agent.run, agent.arms, agent.slots, self._probabilities),
+            *(self.stop, self.stop_at, self.batch_size),
             *(block.draws, block.payouts, block.pulled, block.probabilities, block.states),
         )
 
@@ -108,7 +112,7 @@ class Player:
             self.agent.update(arm, float(block.payouts[arm, i]))
             if has_belief and self.stop[1] < 0 and round_ % self.batch_size == 0:
                 belief = self._ask("prob_best", round_)
-                if belief.max() >= STOP_CONFIDENCE:
+                if belief.max() >= self.stop_at[0]:
                     self.stop[:] = round_, belief.argmax()
 
     def _ask(self, method: str, round_: int) -> Floats:

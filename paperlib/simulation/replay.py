@@ -52,12 +52,10 @@ def trace(experiment: Experiment, run: int, rounds: int, every: int) -> pd.DataF
         "give fewer rounds= or a larger every=",
     )
     outcome, kept = np.zeros(1, experiment.outcome_type)[0], []
-    for block in experiment.play(run, outcome, keep_probabilities=True, keep_states=True):
-        rows = slice((every - 1 - block.start) % every, rounds - block.start, every)
+    for block in experiment.play(run, outcome, keep_probabilities=True, traced_rounds=rounds):
+        rows = slice((every - 1 - block.start) % every, None, every)
         fields = block.pulled, block.rewards, block.probabilities, block.states
         kept.append([field[rows].copy() for field in fields])
-        if block.start + len(block.pulled) >= rounds:
-            break
     arm, reward, pi, states = (np.concatenate(field) for field in zip(*kept, strict=True))
     pulled = arm[:, None] == np.arange(n_arms)
     mean_before = np.where(pulled, states["previous_mean"], states["mean"])

@@ -1,0 +1,101 @@
+import literal
+import numpy as np
+import pytest
+
+from paperlib import (
+    DATS,
+    TSDR,
+    TSIPW,
+    Bernoulli,
+    DATSClipping,
+    Gaussian,
+    TwoPhase,
+    estimate,
+    simulate,
+)
+from paperlib.policies import DATSReading
+
+ARMS = Gaussian([0, 0.4, 1.0, 0.9], 0.8)
+PLAIN = {
+    "gamma": 0.01,
+    "kappa": lambda t: 1,
+    "warmup": 0,
+    "doubly_robust": True,
+    "adaptive": True,
+    "clip": 0,
+}
+
+
+@pytest.mark.parametrize(
+    ("policy", "arms", "changes"),
+    [
+        (DATS(), ARMS, {}),
+        (DATS(), Bernoulli([0.1, 0.5, 0.9]), {}),
+        (DATS(0.2, 0.7, 12), ARMS, {"gamma": 0.2, "kappa": lambda t: 0.7, "warmup": 12}),
+        (DATS(kappa=TwoPhase(9, 1, 20)), ARMS, {"kappa": lambda t: 9 if t <= 20 else 1}),
+        (TSDR(), ARMS, {"adaptive": False}),
+        (TSIPW(), ARMS, {"adaptive": False, "doubly_robust": False}),
+        (DATSClipping(0.05), ARMS, {"gamma": 0, "clip": 0.05}),
+    ],
+)
+def test_the_compiled_policy_is_the_literal_one(policy, arms, changes):
+    horizon, n_arms = 100, len(arms.means)
+    result = simulate(policy, arms, horizon, runs=3, seed=1)
+    for run in range(3):
+        log, trace = result.log(run), result.trace(run).iloc[n_arms:]
+        steps = zip(*literal.replay(log, horizon, **PLAIN | changes), strict=True)
+        mu, sigma, active, best, pi = map(np.array, steps)
+        assert trace["estimate"].to_numpy() == pytest.approx(mu, rel=1e-9, abs=1e-12)
+        assert trace["sigma"].to_numpy() == pytest.approx(sigma, rel=1e-9)
+        assert (trace["active"].to_numpy() == active).all()
+        assert trace["pi"].to_numpy()[1:] == pytest.approx(pi[:-1], abs=1e-5)
+        sure = np.flatnonzero(best.max(axis=1) >= 0.95)
+        assert result.runs.stop_time[run] == (n_arms + 1 + sure[0] if len(sure) else horizon)
+        assert result.runs.lost_best[run] == (not active[-1, arms.means.argmax()])
+    assert result.per_arm.dropped_at.notna().any()
+
+
+def test_one_round_by_hand():
+    agent = DATS(gamma=0.1).start(2, 100)
+    for arm, reward in [(0, 1.0), (1, 0.0), (1, 1.0)]:
+        agent.update(arm, reward)
+    # Γ = (1, 0 + 1/0.5) and σ̂ = (1, 1), so arm 1 wins with probability Φ(1/√2) = 0.76025.
+    assert agent.state.estimate.tolist() == [1, 2]
+    assert agent.prob_best()[1] == pytest.approx(0.76025, abs=1e-5)
+    assert agent.probabilities()[1] == pytest.approx(0.9 * 0.76025 + 0.05, abs=1e-5)
+
+
+@pytest.mark.parametrize(("policy", "method"), [(DATS(warmup=30), "adr"), (TSDR(warmup=30), "dr")])
+def test_estimate_on_the_log_is_the_policys_own(policy, method):
+    result = simulate(policy, ARMS, 2_000, runs=1)
+    own = result.per_arm.estimate.to_numpy()
+    assert estimate(result.log(0), method).estimate.to_numpy() == pytest.approx(own, rel=1e-10)
+
+
+def test_the_variance_survives_rewards_near_a_billion():
+    near, far = (simulate(DATS(warmup=500), Gaussian([x, x], 1), 500, 1) for x in (0, 1e9))
+    assert far.per_arm.sigma.to_numpy() == pytest.approx(near.per_arm.sigma.to_numpy(), rel=1e-5)
+
+
+def test_the_default_reading_is_dats():
+    assert simulate(DATSReading(), ARMS, 300, 8).runs.equals(simulate(DATS(), ARMS, 300, 8).runs)
+
+
+def test_other_readings():
+    policy = DATSReading(
+        eliminate=False, plus_one=False, peeking_mean=True, running_centre=True, warmup=9
+    )
+    result = simulate(policy, ARMS, 150, runs=1)
+    score, pi = literal.scores(result.log(0), 4, peeking=True)
+    running = (np.sqrt(pi) * score).cumsum(axis=0) / np.sqrt(pi).cumsum(axis=0)
+    sigma = np.sqrt((pi * (score - running) ** 2).sum(axis=0)) / np.sqrt(pi).sum(axis=0)
+    assert result.per_arm.estimate.to_numpy() == pytest.approx(running[-1])
+    assert result.per_arm.sigma.to_numpy() == pytest.approx(sigma)
+    assert result.per_arm.dropped_at.isna().all()
+
+
+def test_more_first_pulls_only_seed_the_average():
+    trace = simulate(DATS(first_pulls=3), ARMS, 20, runs=1).trace(0)
+    assert trace["pulled"].loc[:12].sum().tolist() == [3] * 4
+    assert (trace["weight"].loc[:12] == 0).all(axis=None)
+    assert trace["mean_before"].loc[13].to_numpy() == pytest.approx(trace["reward"].loc[:12].mean())
