@@ -1,0 +1,28 @@
+"""Histograms and Q-Q plots, from the tables of `paperlib.distributions`."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from paperlib.plots.style import BLACK, GREY, RED, colours
+
+
+def draw_histogram(ax: Axes, rows: pd.DataFrame, truth: float = 0.0) -> None:
+    """One estimator's histogram, marked as the caption of the paper's Figure 3 describes."""
+    ax.fill_between(rows["value"], rows["density"], step="mid", color=GREY, alpha=0.45, linewidth=0)
+    ax.plot(rows["value"], rows["normal"], color=RED, label="Normal, same mean and variance")
+    ax.axvline(rows["mean"].iloc[0], color=RED, linestyle="--", linewidth=1, label="Mean estimate")
+    ax.axvline(truth, color=BLACK, linestyle=(0, (2, 3)), linewidth=1, label="Truth")
+    ax.set(title=rows["estimator"].iloc[0])
+    ax.margins(x=0)
+
+
+def draw_quantiles(ax: Axes, magnified: Axes, rows: pd.DataFrame) -> None:
+    """One estimator's Q-Q plot, and on `magnified` the same less the diagonal, with its band."""
+    (colour,), normal = colours(rows["estimator"]).values(), rows["normal"]
+    ax.axline((0, 0), slope=1, color=GREY, linewidth=0.8)
+    ax.plot(normal, rows["estimate"], ".", color=colour, markersize=4)
+    magnified.axhline(0, color=GREY, linewidth=0.8)
+    magnified.plot(normal, rows["estimate"] - normal, color=colour)
+    band = rows["low"] - normal, rows["high"] - normal
+    magnified.fill_between(normal, *band, color=colour, alpha=0.2, linewidth=0)
+    magnified.set_xlabel("Normal quantile")
