@@ -61,7 +61,8 @@ def spread_of(label: str, settings: Sequence[pd.DataFrame], limit: float, above:
 
 def _bootstrap(statistic: Callable[[Floats], float], runs: Floats) -> float:
     resamples = np.random.default_rng(0).integers(len(runs), size=(RESAMPLES, len(runs)))
-    return np.std([statistic(runs[rows]) for rows in resamples]) if len(runs) > 1 else np.nan
+    values = [statistic(runs[rows]) for rows in resamples]
+    return float(np.std(values)) if len(runs) > 1 else np.nan
 
 
 def judge(

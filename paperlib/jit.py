@@ -18,7 +18,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code allocates nothing, so it can do without reference counts (_nrt), which would
 # otherwise cost more than the arithmetic. error_model: divide as NumPy does, with no check.
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+_CONFIG: Any = numba.config  # it makes its settings at import, out of mypy's sight
 
 
 @functools.cache
@@ -27,7 +33,7 @@ def _cache_folder() -> Path | None:
     digest = hashlib.sha256()
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("paperlib")
+    root = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir("paperlib")
     folder = Path(root) / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -39,17 +45,16 @@ def _cache_folder() -> Path | None:
 
 def compiled(function: Function) -> Function:
     """Compile a function that Python calls, at its first call, and keep it on disk."""
-    folder, users_folder = _cache_folder(), numba.config.CACHE_DIR
+    folder, users_folder = _cache_folder(), _CONFIG.CACHE_DIR
     # numba reads this setting once, as it decorates; other packages' caches stay where they were.
-    numba.config.CACHE_DIR = str(folder)
+    _CONFIG.CACHE_DIR = str(folder)
     try:
         return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = users_folder
+        _CONFIG.CACHE_DIR = users_folder
 
 
 def inlined(function: Function) -> Function:
     """Compile a function that only compiled code calls, into its callers."""
-    return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))

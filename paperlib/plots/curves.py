@@ -29,7 +29,8 @@ def draw_curves(
     dashes: Mapping[str, str] | None = None,
 ) -> None:
     """Draw `metric` from a long table with a `policy` column; like colours differ in dash."""
-    colour_of, used = colours(table["policy"]), []
+    colour_of = colours(table["policy"])
+    used: list[str] = []
     for policy, rows in table.groupby("policy", sort=False):
         colour = colour_of[policy]
         dash = (dashes or {}).get(policy, ["-", "--", ":", "-."][used.count(colour) % 4])
@@ -45,11 +46,11 @@ def draw_curves(
 
 def legend_below(fig: Figure, columns: int = 4) -> None:
     """One legend for all of a figure's axes, under them and so clear of the data."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in fig.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    fig.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    fig.legend([*entries.values()], [*entries], loc="outside lower center", ncols=columns)
 
 
 def panels(

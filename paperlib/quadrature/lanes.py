@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 # Two AVX registers, whose work the processor overlaps. LLVM handles only powers of two well.
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_intrinsic: Any = intrinsic  # mypy would count the first argument, which numba supplies
 
 
 class _LanesType(types.Type):
@@ -72,7 +73,7 @@ _define(minimum, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", 
 _define(exceeds, lambda builder, x, y: builder.uitofp(builder.fcmp_ordered(">", x, y), _VECTOR))
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of the lanes, added in a fixed order."""
 
@@ -92,7 +93,7 @@ def _address(context: Any, builder: Any, array: Any, type_: Any) -> Any:
     return builder.bitcast(data, _VECTOR.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any) -> Any:
     """Read lanes from a contiguous array of WIDTH float32."""
 
@@ -102,7 +103,7 @@ def load(_: Any, array: Any) -> Any:
     return _LANES(array), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, lanes: Any) -> Any:
     """Write lanes, or one number in every lane, to a contiguous array of WIDTH float32."""
 

@@ -94,11 +94,9 @@ class Player:
         agent = self.agent
         if not is_compiled(agent):
             return self._play_in_python(block)
-        _play_compiled(
-            *(agent.run, agent.arms, agent.slots, self._probabilities),
-            *(self.stop, self.stop_at, self.batch_size),
-            *(block.draws, block.payouts, block.pulled, block.probabilities, block.states),
-        )
+        stop_rule = self.stop, self.stop_at, self.batch_size
+        rounds = block.draws, block.payouts, block.pulled, block.probabilities, block.states
+        _play_compiled(agent.run, agent.arms, agent.slots, self._probabilities, *stop_rule, *rounds)
 
     def _play_in_python(self, block: Block) -> None:
         has_belief = hasattr(self.agent, "prob_best")
