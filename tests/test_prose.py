@@ -1,0 +1,117 @@
+"""The Markdown of the notebooks and docs: its mathematics renders, and its solutions run."""
+
+import ast
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")])
+LESSONS = ["02_dats_step_by_step", "06_proof_two_arms", "07_proof_k_arms"]
+
+CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+PYTHON = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SOLUTION = re.compile(r"<details>.*?</details>", re.DOTALL)
+MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$]+)\$", re.DOTALL)
+
+# What JupyterLab renders and GitHub does not, or the other way round.
+IN_MATHS = {
+    "a macro that GitHub refuses": r"\\(operatorname|tag|newcommand|def|label|eqref)(?![a-zA-Z])",
+    "an escape that Markdown eats": r"\\[,;:!{}|]",
+    r"a bare |; write \mid or \lvert": r"(?<!\\)\|",
+    r"< before a letter; write \lt": r"<[a-zA-Z]",
+}
+OUTSIDE_MATHS = {
+    "a $ with no partner": r"\$",
+    "a delimiter other than $": r"\\[(\[]|\\begin\{",
+}
+
+
+def markdown(path):
+    """A page's Markdown; for a notebook, its cells and the text that it generated."""
+    text = path.read_text(encoding="utf-8")
+    if path.suffix == ".md":
+        return [text]
+    cells = json.loads(text)["cells"]
+    written = [cell["source"] for cell in cells if cell["cell_type"] == "markdown"]
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    return ["".join(lines) for lines in written + [data.get("text/markdown", "") for data in shown]]
+
+
+def notation_faults(text):
+    text = CODE.sub("code", text).replace(r"\$", "")
+    faults = []
+    for match in MATHS.finditer(text):
+        faults += [(why, match[0]) for why, rule in IN_MATHS.items() if re.search(rule, match[0])]
+        before, after = "\n\n" + text[: match.start()], text[match.end() :] + "\n\n"
+        if match[1] and not (re.search(r"\n\n *\Z", before) and after.startswith("\n\n")):
+            faults.append(("$$ without blank lines round it", match[0]))
+        if match[2] and (match[2] != match[2].strip() or "\n" in match[2]):
+            faults.append(("inline maths that is padded, or broken across lines", match[0]))
+    for why, rule in OUTSIDE_MATHS.items():
+        faults += [(why, line) for line in MATHS.sub("", text).split("\n") if re.search(rule, line)]
+    return faults
+
+
+def solutions(lesson):
+    return SOLUTION.findall("\n".join(markdown(ROOT / "notebooks" / f"{lesson}.ipynb")))
+
+
+def run_the_code_in(text):
+    blocks = PYTHON.findall(text)
+    assert blocks
+    for block in blocks:
+        assert any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(block)))
+        exec(block, {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_mathematics_renders_in_jupyterlab_and_on_github(page):
+    assert [fault for text in markdown(page) for fault in notation_faults(text)] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$\operatorname{Var} x$",
+        r"$a\,b$",
+        r"$\{a\}$",
+        "$P(a | b)$",
+        "$a<b$",
+        "$ a $",
+        "$a +\nb$",
+        "so\n$$\na\n$$\n\nand",
+        "it costs $5",
+        r"\(a\)",
+    ],
+)
+def test_the_scan_finds_each_kind_of_fault(text):
+    assert len(notation_faults(text)) == 1
+
+
+def test_the_scan_passes_portable_notation():
+    text = "$a \\lt b$ and `$x | y`, for \\$5:\n\n$$\nP(a \\mid b)\n$$\n\n```sh\necho $HOME\n```"
+    assert notation_faults(text) == []
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_a_lesson_has_at_least_four_exercises(lesson):
+    assert len(solutions(lesson)) >= 4
+
+
+@pytest.mark.parametrize(
+    "solution",
+    [
+        pytest.param(solution, id=f"{lesson}-{number}")
+        for lesson in LESSONS
+        for number, solution in enumerate(solutions(lesson), start=1)
+    ],
+)
+def test_a_solution_runs_by_itself_and_checks_its_answer(solution):
+    run_the_code_in(solution)
+
+
+def test_the_examples_in_the_proofs_page_run():
+    run_the_code_in(*markdown(ROOT / "docs" / "proofs.md"))
