@@ -22,9 +22,13 @@ def panels(count: int, title: str, height: float = 4.0, **options: Any) -> tuple
 
 
 def finish(ax: Axes, xlabel: str, ylabel: str, columns: int = 1, **settings: Any) -> None:
-    """Label a panel, with its legend underneath, where no choice of parameters can cover it."""
+    """Label a panel, with its legend underneath, where no choice of parameters can cover it.
+
+    The legend has `columns` columns, and 0 leaves it out.
+    """
     ax.set(xlabel=xlabel, ylabel=ylabel, **settings)
-    if ax.get_legend_handles_labels()[0]:
+    ax.minorticks_off()  # on log axes they would be most of the drawing time
+    if columns and ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.6, ncols=columns)
 
 
@@ -43,9 +47,10 @@ def draw_lines(
 def draw_paths(
     ax: Axes, table: pd.DataFrame, y: str, label: str | None = None, colour: str = BLUE
 ) -> None:
-    """One thin line against `t` for each `run`."""
+    """One thin line against `t` for each `run`, with a dot where it ends."""
+    look: dict[str, Any] = {"lw": 0.7, "alpha": 0.7, "marker": "o", "ms": 2.5, "markevery": [-1]}
     for _, rows in table.groupby("run"):
-        ax.plot(rows["t"], rows[y], color=colour, linewidth=0.7, alpha=0.6)
+        ax.plot(rows["t"], rows[y], color=colour, markeredgewidth=0, **look)
     ax.plot([], [], color=colour, linewidth=1, label=label)
 
 
