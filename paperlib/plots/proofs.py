@@ -8,6 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from paperlib.plots.style import BLACK, BLUE, GREY, PALETTE, WINE
 
@@ -27,7 +28,10 @@ def finish(ax: Axes, xlabel: str, ylabel: str, columns: int = 1, **settings: Any
     The legend has `columns` columns, and 0 leaves it out.
     """
     ax.set(xlabel=xlabel, ylabel=ylabel, **settings)
-    ax.minorticks_off()  # on log axes they would be most of the drawing time
+    for axis, (low, high) in [(ax.xaxis, ax.get_xlim()), (ax.yaxis, ax.get_ylim())]:
+        # Minor ticks are most of the drawing time, and only a short log axis needs them.
+        if high > 20 * low:
+            axis.set_minor_locator(NullLocator())
     if columns and ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.6, ncols=columns)
 
@@ -36,12 +40,14 @@ def draw_lines(
     ax: Axes, table: pd.DataFrame, x: str, y: str, by: str, colours: Sequence[str] = PALETTE
 ) -> None:
     """One line for each value of `by`, with its band if the table has `low` and `high`."""
-    for position, (label, rows) in enumerate(table.groupby(by, sort=False)):
+    lines = table.groupby(by, sort=False)
+    alpha = min(0.2, 0.6 / len(lines))  # many bands must not add up to a wall
+    for position, (label, rows) in enumerate(lines):
         colour = colours[position % len(colours)]
         marker = "o" if len(rows) <= 20 else ""
         ax.plot(rows[x], rows[y], color=colour, marker=marker, markersize=3.5, label=label)
         if y == "estimate" and "low" in rows:
-            ax.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.2, lw=0)
+            ax.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=alpha, lw=0)
 
 
 def draw_paths(
