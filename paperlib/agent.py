@@ -18,9 +18,14 @@ SCORING_RULES = (Rule.CAUSAL, Rule.READING, Rule.GUARDED)
 
 
 class Agent:
-    """What `policy.start` returns. `settings` are fields of `rules.state.RUN`."""
+    """What `policy.start` returns.
 
-    def __init__(self, n_arms: int, horizon: int, known_sd: Any = None, **settings: Any) -> None:
+    `settings` are fields of `rules.state.RUN`. Arms are dropped below 1 / horizon^`drop_power`.
+    """
+
+    def __init__(
+        self, n_arms: int, horizon: int, known_sd: Any = None, drop_power: int = 1, **settings: Any
+    ) -> None:
         n_arms = checks.whole_number("n_arms", n_arms, at_least=2)
         horizon = checks.whole_number("horizon", horizon, at_least=1)
         self.run: Run = np.zeros(1, RUN)[0]
@@ -32,7 +37,8 @@ class Agent:
                 f"horizon is {horizon}, but this policy starts with {first_pulls} first pulls on "
                 f"{n_arms} arms; give a horizon of at least {first_pulls}"
             )
-        defaults = {"first_pulls_left": first_pulls, "drop_z": -NormalDist().inv_cdf(1 / horizon)}
+        drop_z = -NormalDist().inv_cdf(1 / horizon**drop_power)
+        defaults = {"horizon": horizon, "first_pulls_left": first_pulls, "drop_z": drop_z}
         for name, value in (defaults | settings).items():
             self.run[name] = value
         self.arms["active"] = True

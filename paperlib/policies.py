@@ -10,6 +10,7 @@ import numpy as np
 from paperlib import checks
 from paperlib.agent import Agent
 from paperlib.checks import LARGEST_REWARD
+from paperlib.rules import guarded
 from paperlib.rules.state import Noise, Rule
 
 
@@ -149,12 +150,34 @@ class DATSReading(_Causal):
 
 @dataclass(frozen=True, kw_only=True)
 class GuardedDATS(_Compiled):
-    """Ours, and experimental."""
+    """Ours, and experimental: a DATS that keeps its best arm and has no units.
 
-    gamma: float = 0.01
+    `explore` (0 to 0.5) is the share held for the leader's rivals until one arm is 95% sure; more
+    of it buys an earlier stop with regret. The weights are π^`power`, and the paper's power is 0.5.
+    Raise the floor `gamma` if you will want intervals for the losing arms afterwards.
+    """
+
+    gamma: float = 0.0005
+    explore: float = 0.35
+    power: float = 1.0
+    doubly_robust: ClassVar[bool] = True
 
     def _settings(self) -> dict[str, Any]:
-        return {"rule": Rule.GUARDED, "first_pulls_each": 1, "gamma": _gamma(self.gamma)}
+        return {
+            "rule": Rule.GUARDED,
+            "first_pulls_each": guarded.FIRST_PULLS,
+            "drop_power": 2,
+            "doubly_robust": self.doubly_robust,
+            "gamma": _gamma(self.gamma),
+            "explore": checks.number("explore", self.explore, at_least=0, at_most=0.5),
+            "power": checks.number("power", self.power, at_least=0, at_most=1),
+        }
+
+
+class GuardedThompson(GuardedDATS):
+    """The control for GuardedDATS: all of its tuning, on plain sample averages."""
+
+    doubly_robust = False
 
 
 def _noise_settings(sd: Any) -> dict[str, Any]:

@@ -89,11 +89,11 @@ def test_propensities_sum_to_one_respect_the_floor_and_are_sampled_from(policy):
     result, surplus, variance = simulate(policy, ARMS, 1_000, runs=20), 0, 0
     for run in range(20):
         trace = result.trace(run)
-        pi, active = trace["pi"].to_numpy()[3:], trace["active"].to_numpy()[2:-1]
+        pi, active = trace["pi"].to_numpy()[24:], trace["active"].to_numpy()[23:-1]
         assert pi.sum(axis=1) == pytest.approx(1, abs=1e-12)
         assert (pi >= 0.1 * active / active.sum(axis=1, keepdims=True) - 1e-15).all()
         assert (pi[~active] == 0).all()
-        surplus += (trace["pulled"].to_numpy()[3:] - pi).sum(axis=0)
+        surplus += (trace["pulled"].to_numpy()[24:] - pi).sum(axis=0)
         variance += (pi * (1 - pi)).sum(axis=0)
     assert (abs(surplus) < 4 * np.sqrt(variance)).all()
 

@@ -11,12 +11,12 @@ def observe(run: Run, arms: Arms, pulled: int, reward: float) -> None:
     run.round += 1
     if run.first_pulls_left == 0:
         run.scored += 1
-        if run.rule == Rule.CAUSAL:
-            causal.observe(run, arms, pulled, reward)
-        elif run.rule == Rule.GUARDED:
-            guarded.observe(run, arms, pulled, reward)
-        elif run.rule == Rule.READING:
-            readings.observe(run, arms, pulled, reward)
+    if run.rule == Rule.CAUSAL and run.scored:
+        causal.observe(run, arms, pulled, reward)
+    elif run.rule == Rule.READING and run.scored:
+        readings.observe(run, arms, pulled, reward)
+    elif run.rule == Rule.GUARDED:
+        guarded.observe(run, arms, pulled, reward)
     # Only now does r̄ see the reward: the scores above need the average from before it.
     add_reward(arms[pulled], reward)
     if run.first_pulls_left > 0 and arms[pulled].pulls <= run.first_pulls_each:

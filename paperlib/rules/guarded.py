@@ -1,4 +1,15 @@
-"""GuardedDATS (ours): DATS with a predictable variance."""
+"""GuardedDATS, which is ours. With n an arm's pulls and t the round:
+
+    μ̂ = Σ hΓ / Σ h,  h = π^power            first pulls count, with π = 1
+    σ̂² = s² (1 + 7/n) Σ (h²/π) (1 + (1 − π)/n) / (Σ h)²
+    s² = the arm's sample variance shrunk toward the pooled one, but never below its own
+    drop a if P(r̃_a > r̃_b) < 1/T² for some active b
+    π ∝ P(largest)², and until an arm reaches 95% the leader leaves explore × (1 − t/T) to the rest
+
+The sum in σ̂² is the variance that the probabilities predict, not the scatter of the scores so
+far, so it has the rewards' units and is right from the first round.
+benchmarks/guarded_search.py chose the constants.
+"""
 
 import math
 
@@ -13,26 +24,56 @@ from paperlib.rules.shared import (
 )
 from paperlib.rules.state import Arms, Run, Slots
 
+FIRST_PULLS = 8
+POOLED_PSEUDO_PULLS = 100
+CAUTION_PULLS = 7
+SURE = 0.95
+
 
 @inlined
 def observe(run: Run, arms: Arms, pulled: int, reward: float) -> None:
     for a in range(len(arms)):
         arm = arms[a]
         arm.weight = 0.0
-        if arm.active and arm.pi > 0:
-            add_score(arm, dr_score(arm.mean, a == pulled, reward, arm.pi), math.sqrt(arm.pi))
-            arm.allocation_sd += 1 + (1 - arm.pi) / arm.pulls
+        pi = 1.0 * (a == pulled) if run.first_pulls_left > 0 else arm.pi
+        if pi > 0:
+            weight = pi if run.power == 1 else pi**run.power
+            add_score(arm, dr_score(arm.mean, a == pulled, reward, pi), weight)
+            arm.predicted_squares += weight**2 / pi * (1 + (1 - pi) / max(arm.pulls, 1))
 
 
 @inlined
 def decide(run: Run, arms: Arms, slots: Slots) -> None:
     pooled = pooled_variance(arms)
-    if pooled == 0 or run.scored < 5 * len(arms):
+    if pooled == 0:
         return
     for arm in arms:
-        variance = (arm.reward_squares + 10 * pooled) / (arm.pulls + 9)
-        arm.sigma = arm.belief_sd = math.sqrt(variance * arm.allocation_sd) / arm.weight_sum
+        n, squares = arm.pulls, arm.reward_squares
+        shrunk = (squares + POOLED_PSEUDO_PULLS * pooled) / (n - 1 + POOLED_PSEUDO_PULLS)
+        variance = max(shrunk, squares / (n - 1)) * (1 + CAUTION_PULLS / n)
+        if run.doubly_robust:
+            arm.sigma = math.sqrt(variance * arm.predicted_squares) / arm.weight_sum
+        else:
+            arm.estimate, arm.sigma = arm.mean, math.sqrt(variance / n)
+        arm.belief_sd = arm.sigma
     run.has_belief = True
     drop_beaten_arms(run, arms)
     believe(arms, arms["pi"], slots)
+    _sharpen_and_cap(arms, run.explore * max(1 - run.round / run.horizon, 0.0))
     mix_in_floor(arms, run.gamma)
+
+
+@inlined
+def _sharpen_and_cap(arms: Arms, rivals_due: float) -> None:
+    """Turn P(largest) into π: squaring starves the hopeless, and the cap feeds the close rivals."""
+    leader, whole = 0, 0.0
+    for a in range(len(arms)):
+        whole += arms[a].pi ** 2
+        if arms[a].pi > arms[leader].pi:
+            leader = a
+    lead, factor = arms[leader].pi ** 2 / whole, 1 / whole
+    if arms[leader].pi < SURE and 1 - lead < rivals_due:
+        lead, factor = 1 - rivals_due, factor * rivals_due / (1 - lead)
+    for arm in arms:
+        arm.pi = factor * arm.pi**2
+    arms[leader].pi = lead

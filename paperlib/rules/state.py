@@ -40,6 +40,7 @@ RUN = np.dtype(
         ("has_belief", bool),
         # Settings; each rule reads its own
         ("rule", int),
+        ("horizon", int),
         ("first_pulls_each", int),
         ("warmup", int),
         ("gamma", float),
@@ -55,7 +56,8 @@ RUN = np.dtype(
         ("running_centre", bool),
         ("noise", int),
         ("beta", float),
-        ("knobs", float, 12),
+        ("power", float),
+        ("explore", float),
     ],
     align=True,
 )
@@ -77,10 +79,10 @@ ARM = np.dtype(
         ("weight_squares", float),  # Σ h²
         ("residual_sum", float),  # Σ h² (Γ − μ̂)
         ("residual_squares", float),  # Σ h² (Γ − μ̂)²
+        ("predicted_squares", float),  # what GuardedDATS expects that sum to be, for sd 1
         ("estimate", float),  # μ̂, and the belief's mean
         ("sigma", float),  # σ̂
         ("belief_sd", float),
-        ("allocation_sd", float),
     ],
     align=True,
 )

@@ -95,7 +95,7 @@ class Player:
         if not is_compiled(agent):
             return self._play_in_python(block)
         stop_rule = self.stop, self.stop_at, self.batch_size
-        rounds = block.draws, block.payouts, block.pulled, block.probabilities, block.states
+        rounds: Any = block.draws, block.payouts, block.pulled, block.probabilities, block.states
         _play_compiled(agent.run, agent.arms, agent.slots, self._probabilities, *stop_rule, *rounds)
 
     def _play_in_python(self, block: Block) -> None:
