@@ -25,6 +25,7 @@ class Knobs(NamedTuple):
     own_floor: float = 0.0  # 1: an arm's variance is never shrunk below its own
     pooled_floor: float = 0.0  # the variance is at least this share of the pooled one
     caution: float = 0.0  # the variance is multiplied by 1 + caution / pulls
+    early_caution: float = 0.0  # and by 1 + early_caution / rounds
     kappa: float = 1.0  # on σ̂, for allocation, drops and the stop alike
     power: float = 0.5  # h = π^power; negative: sample averages, which is Thompson sampling
     sd_factor: float = 1.0  # on σ̂, for allocation only
@@ -39,7 +40,7 @@ class Knobs(NamedTuple):
 
 
 @numba.njit(nogil=True, error_model="numpy", _nrt=False)
-def _form_belief(knobs: Knobs, arms: Any, spread: Floats, sds: Floats) -> bool:
+def _form_belief(knobs: Knobs, t: int, arms: Any, spread: Floats, sds: Floats) -> bool:
     pooled = shared.pooled_variance(arms)
     for a in range(len(arms)):
         arm = arms[a]
@@ -49,7 +50,7 @@ def _form_belief(knobs: Knobs, arms: Any, spread: Floats, sds: Floats) -> bool:
         own = arm.reward_squares / max(arm.pulls - 1, 1)
         variance = max(variance, knobs.own_floor * own, knobs.pooled_floor * pooled)
         variance = sds[a] ** 2 if knobs.known_sd else variance
-        variance *= knobs.kappa**2 * (1 + knobs.caution / arm.pulls)
+        variance *= knobs.kappa**2 * (1 + knobs.caution / arm.pulls) * (1 + knobs.early_caution / t)
         if knobs.power < 0:
             arm.estimate, arm.belief_sd = arm.mean, math.sqrt(variance / arm.pulls)
         else:
@@ -102,7 +103,7 @@ def play(
                 shared.add_score(arm, score, weights[a])
                 spread[a] += weights[a] ** 2 / arm.pi * (1 + (1 - arm.pi) / arm.pulls)
         shared.add_reward(arms[pulled], reward)
-        if run.round >= due and _form_belief(knobs, arms, spread, sds):
+        if run.round >= due and _form_belief(knobs, run.round, arms, spread, sds):
             due = run.round + 1 + t // 100
             shared.drop_beaten_arms(run, arms)
             shared.believe(arms, best, slots)

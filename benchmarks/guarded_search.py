@@ -7,6 +7,7 @@ where the search ended, on fresh seeds, so it shows what each knob is worth.
 Regret and time to a correct stop are given as ratios to Thompson sampling told the true sds.
 """
 
+import argparse
 from collections.abc import Callable
 
 import joblib
@@ -39,10 +40,13 @@ SCENARIOS: dict[str, Callable[[Generator], Arms]] = {
     "binary": lambda rng: Bernoulli([0.15, 0.12, 0.09, 0.07]),
     "many": lambda rng: ladder(rng, 16, 0.9),
     "uneven": lambda rng: Gaussian([0, -0.15, -0.25, -0.4], [2.4, 0.2, 0.2, 0.5]),
+    "few": lambda rng: Bernoulli([0.13, 0.10, 0.06]),
+    "two": lambda rng: Bernoulli([0.30, 0.255]),
 }
 CHOSEN = Knobs(
-    first_pulls=8, score_first=1, warmup=0, pseudo_pulls=100, own_floor=1, caution=7, power=1,
-    leader_cap=0.65, fade=1, exponent_before=2, exponent_after=2, gamma=0.0005, drop_factor=1.5,
+    first_pulls=8, score_first=1, warmup=0, pseudo_pulls=100, own_floor=1, early_caution=80,
+    power=1, leader_cap=0.6, fade=1, exponent_before=2, exponent_after=2, gamma=0.0005,
+    drop_factor=1.5,
 )  # fmt: skip
 CHANGES: list[dict[str, float]] = [
     {"first_pulls": 2},
@@ -50,8 +54,8 @@ CHANGES: list[dict[str, float]] = [
     {"pseudo_pulls": 10},
     {"own_floor": 0},
     {"pooled_floor": 1},
-    {"caution": 0},
-    {"caution": 20},
+    {"early_caution": 0},
+    {"early_caution": 0, "caution": 7},
     {"kappa": 0.9},
     {"power": 0.75},
     {"power": 0.5},

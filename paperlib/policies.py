@@ -158,7 +158,7 @@ class GuardedDATS(_Compiled):
     """
 
     gamma: float = 0.0005
-    explore: float = 0.35
+    explore: float = 0.4
     power: float = 1.0
     doubly_robust: ClassVar[bool] = True
 

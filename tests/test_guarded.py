@@ -26,7 +26,7 @@ def test_the_compiled_policy_follows_its_formulas(power):
         seen = log.iloc[:t].groupby("arm").reward
         n, own = seen.count().to_numpy(), seen.var().to_numpy()
         pooled = np.average(own, weights=n - 1)
-        variance = np.maximum(own, ((n - 1) * own + 100 * pooled) / (n + 99)) * (1 + 7 / n)
+        variance = np.maximum(own, ((n - 1) * own + 100 * pooled) / (n + 99)) * (1 + 80 / t)
         mu = np.average(score[:t], weights=h[:t], axis=0)
         best = literal.largest(
             mu, np.sqrt(variance * predicted[:t].sum(axis=0)) / h[:t].sum(axis=0)

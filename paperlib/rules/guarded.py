@@ -1,7 +1,7 @@
 """GuardedDATS, which is ours. With n an arm's pulls and t the round:
 
     μ̂ = Σ hΓ / Σ h,  h = π^power            first pulls count, with π = 1
-    σ̂² = s² (1 + 7/n) Σ (h²/π) (1 + (1 − π)/n) / (Σ h)²
+    σ̂² = s² (1 + 80/t) Σ (h²/π) (1 + (1 − π)/n) / (Σ h)²
     s² = the arm's sample variance shrunk toward the pooled one, but never below its own
     drop a if P(r̃_a > r̃_b) < 1/T² for some active b
     π ∝ P(largest)², and until an arm reaches 95% the leader leaves explore × (1 − t/T) to the rest
@@ -26,7 +26,7 @@ from paperlib.rules.state import Arms, Run, Slots
 
 FIRST_PULLS = 8
 POOLED_PSEUDO_PULLS = 100
-CAUTION_PULLS = 7
+CAUTION_ROUNDS = 80
 SURE = 0.95
 
 
@@ -47,10 +47,12 @@ def decide(run: Run, arms: Arms, slots: Slots) -> None:
     pooled = pooled_variance(arms)
     if pooled == 0:
         return
+    # Most wrong stops are early ones, on a few lucky rewards.
+    caution = 1 + CAUTION_ROUNDS / run.round
     for arm in arms:
         n, squares = arm.pulls, arm.reward_squares
         shrunk = (squares + POOLED_PSEUDO_PULLS * pooled) / (n - 1 + POOLED_PSEUDO_PULLS)
-        variance = max(shrunk, squares / (n - 1)) * (1 + CAUTION_PULLS / n)
+        variance = max(shrunk, squares / (n - 1)) * caution
         if run.doubly_robust:
             arm.sigma = math.sqrt(variance * arm.predicted_squares) / arm.weight_sum
         else:
