@@ -1,6 +1,7 @@
 """Monte Carlo intervals over runs, which lie along the first axis."""
 
 import bisect
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,3 +50,12 @@ def quantile_interval(values: ArrayLike, share: float, level: float = 0.95) -> I
 
 def median_interval(values: ArrayLike, level: float = 0.95) -> Interval:
     return quantile_interval(values, 0.5, level)
+
+
+def as_columns(intervals: Mapping[str, Iterable[Any]]) -> dict[str, Any]:
+    """Name each interval's three parts as every table here does: x, x_low and x_high."""
+    return {
+        name + suffix: part
+        for name, interval in intervals.items()
+        for suffix, part in zip(("", "_low", "_high"), interval, strict=True)
+    }

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from paperlib.intervals import as_columns
 from paperlib.simulation import Result
 
 TITLES = {
@@ -18,15 +19,26 @@ TITLES = {
     "stopped": "Stopped",
     "stopped_wrong": "Stopped wrongly",
     "lost_best": "Lost the best arm",
+    "missed": "μ̂ ± 1.96 σ̂ misses the truth",
+    "covers": "Intervals that cover",
+    "no_interval": "No interval",
+    "false_winner": "False winners",
 }
-SHARES = ("stopped", "stopped_wrong", "lost_best")
+SHARES = (
+    "stopped",
+    "stopped_wrong",
+    "lost_best",
+    "missed",
+    "covers",
+    "no_interval",
+    "false_winner",
+)
 
 
 def compare(results: Mapping[Any, Result], names: Sequence[str] = ("policy",)) -> pd.DataFrame:
     """A row a result; each metric of `Result.summary` with its `_low` and `_high`."""
-    rows = [result.summary().to_numpy().ravel() for result in results.values()]
-    columns = [metric + part for metric in TITLES for part in ("", "_low", "_high")]
-    return pd.DataFrame(rows, pd.Index(list(results)).set_names(names), columns)
+    rows = [as_columns(result.summary().T.to_dict("list")) for result in results.values()]
+    return pd.DataFrame(rows, pd.Index(list(results)).set_names(names))
 
 
 def curves(results: Mapping[Any, Result], names: Sequence[str] = ("policy",)) -> pd.DataFrame:
@@ -35,8 +47,8 @@ def curves(results: Mapping[Any, Result], names: Sequence[str] = ("policy",)) ->
     return pd.concat(tables, names=list(names)).reset_index()
 
 
-def readable(table: pd.DataFrame, metrics: Sequence[str] = tuple(TITLES)) -> pd.DataFrame:
-    """A table from `compare` as text: each metric with its 95% interval, and a dash for none."""
+def readable(table: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """A table such as `compare`'s as text: each metric with its 95% interval, and a dash for none."""
 
     def cell(row: pd.Series, metric: str) -> str:
         value, low, high = row[[metric, f"{metric}_low", f"{metric}_high"]]

@@ -1,6 +1,6 @@
 """A metric against the round, or against a setting, with one line and 95% band a policy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from paperlib.plots.style import colours
 from paperlib.summaries import SHARES, TITLES
 
-AXIS_LABELS = TITLES | {"round": "Round", "arms": "Number of arms K"}
+AXIS_LABELS = TITLES | {"round": "Round", "arms": "Number of arms K", "drift": "Drift, in sds"}
 
 
 def as_text(label: object) -> str:
@@ -26,14 +26,14 @@ def draw_curves(
     table: pd.DataFrame,
     metric: str,
     x: str = "round",
-    dashes: Mapping[str, str] | None = None,
+    line: str = "policy",
 ) -> None:
-    """Draw `metric` from a long table with a `policy` column; like colours differ in dash."""
-    colour_of = colours(table["policy"])
+    """Draw `metric` from a long table ; a `line` each, like colours dashed."""
+    colour_of = colours(table[line])
     used: list[str] = []
-    for policy, rows in table.groupby("policy", sort=False):
+    for policy, rows in table.groupby(line, sort=False):
         colour = colour_of[policy]
-        dash = (dashes or {}).get(policy, ["-", "--", ":", "-."][used.count(colour) % 4])
+        dash = ["-", "--", ":", "-."][used.count(colour) % 4]
         used.append(colour)
         if rows[metric].notna().any():
             ax.plot(rows[x], rows[metric], color=colour, linestyle=dash, label=as_text(policy))
@@ -60,7 +60,7 @@ def panels(
     title: str,
     x: str = "round",
     legend_columns: int = 4,
-    **line_options: Any,
+    line: str = "policy",
 ) -> Figure:
     """A grid of `draw_curves`: a row a metric, and a column for each value of `by`."""
     groups = table.groupby(by, sort=False)
@@ -69,7 +69,7 @@ def panels(
     for column, (name, rows) in zip(axes.T, groups, strict=True):
         column[0].set_title(as_text(name))
         for ax, metric in zip(column, metrics, strict=True):
-            draw_curves(ax, rows, metric, x, **line_options)
+            draw_curves(ax, rows, metric, x, line)
             ax.set(xlabel=ax.get_xlabel() if ax is column[-1] else "")
             ax.set(ylabel=ax.get_ylabel() if column[0] is axes[0, 0] else "")
     for row, metric in zip(axes, metrics, strict=True):

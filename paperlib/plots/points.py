@@ -26,7 +26,9 @@ def draw_points(ax: Axes, table: pd.DataFrame, metric: str, label: str = "policy
         ax.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def point_panels(table: pd.DataFrame, metrics: Sequence[str], by: str, title: str) -> Figure:
+def point_panels(
+    table: pd.DataFrame, metrics: Sequence[str], by: str, title: str, label: str = "policy"
+) -> Figure:
     """A grid of `draw_points`: a column a metric, and a row for each value of `by`."""
     groups = table.groupby(by, sort=False)
     size = 2.0 * len(metrics) + 2.2, 0.19 * len(table) + 0.55 * len(groups) + 0.6
@@ -34,7 +36,7 @@ def point_panels(table: pd.DataFrame, metrics: Sequence[str], by: str, title: st
     for row, (name, rows) in zip(axes, groups, strict=True):
         row[0].set_title(as_text(name), loc="left")
         for ax, metric in zip(row, metrics, strict=True):
-            draw_points(ax, rows, metric)
+            draw_points(ax, rows, metric, label)
             ax.set_xlabel(ax.get_xlabel() if row[0] is axes[-1, 0] else "")
     fig.suptitle(title)
     return fig

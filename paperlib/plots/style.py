@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import seaborn as sns
 
-# Okabe and Ito's palette, which stays distinct under colour blindness, and two of Paul Tol's.
+# Okabe and Ito's palette, which stays distinct under colour blindness, and three of Paul Tol's.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#888888"
-INDIGO, WINE = "#332288", "#882255"
+INDIGO, WINE, OLIVE = "#332288", "#882255", "#999933"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PINK, SKY, INDIGO, WINE, GREY]
 
 # A label takes the colour of the longest name that it starts with: "DATS, warm-up" is blue.
@@ -21,6 +21,7 @@ COLOURS = {
     "UCB": RED,
     "Uniform": GREY,
     "Guarded": GREEN,
+    "Tuned TS": WINE,
     "Sample average": BLACK,
     "IPW": ORANGE,
     "Hájek": GREEN,
@@ -31,7 +32,7 @@ COLOURS = {
 
 def colours(labels: Iterable[str]) -> dict[str, str]:
     """The colour of each label; a user's own policy gets one that none of ours has."""
-    spare = itertools.cycle([INDIGO, WINE])
+    spare = itertools.cycle([INDIGO, OLIVE])
     chosen = {}
     for label in dict.fromkeys(labels):
         names = [name for name in COLOURS if label.startswith(name)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib import checks
-from paperlib.intervals import mean_interval, median_interval, share_interval
+from paperlib.intervals import as_columns, mean_interval, median_interval, share_interval
 from paperlib.simulation import replay
 from paperlib.simulation.experiment import Experiment, has_belief
 
@@ -73,12 +73,7 @@ class Result:
         for name in ("stopped", "stopped_wrong"):
             flags = by_then & (self.metrics[name].to_numpy()[:, None] == 1)
             intervals[name] = share_interval(flags * self._if_belief)
-        columns = {
-            name + suffix: values
-            for name, interval in intervals.items()
-            for suffix, values in zip(("", "_low", "_high"), interval, strict=True)
-        }
-        return pd.DataFrame(columns, pd.Index(grid, name="round"))
+        return pd.DataFrame(as_columns(intervals), pd.Index(grid, name="round"))
 
     def summary(self) -> pd.DataFrame:
         """A row a metric: its mean over the runs (or the median regret) and a 95% interval."""

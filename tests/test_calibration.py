@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from paperlib import DATS, Gaussian, Uniform, calibration, contrasts, estimate, simulate
+
+
+def test_coverage_counts_dropped_arms_and_sets_those_without_an_interval_apart():
+    result = simulate(DATS(), Gaussian([0, 0.2, 0.5], 2), 100, runs=25)
+    tables = [estimate(result.log(run), "adr") for run in range(25)]
+    low, high = (np.array([table[end] for table in tables]) for end in ("low", "high"))
+    found = calibration.coverage(result).loc["ADR"]
+    assert found.no_interval == pytest.approx(np.isnan(low).mean()) != 0
+    covered = (low <= result.arms.means) & (result.arms.means <= high)
+    assert found.covers == pytest.approx(covered.sum() / np.isfinite(low).sum())
+
+
+def test_false_winners_are_the_contrasts_that_exclude_zero():
+    result = simulate(Uniform(), Gaussian([0, 0.3], 1), 100, runs=25)
+    p_values = [contrasts(result.log(run), 0, method="dr").p_value.iloc[0] for run in range(25)]
+    found = calibration.false_winners(result).loc["DR", "false_winner"]
+    assert found == np.mean(np.array(p_values) < 0.05) != 0
+
+
+def test_a_sample_average_claims_its_real_error():
+    result = simulate(Uniform(sd=2), Gaussian([1, 1], 2), 200, runs=300)
+    found = calibration.claimed_and_real_error(result, 0, [200]).loc[200]
+    assert [found.claimed, found.real] == pytest.approx([2 / 100**0.5] * 2, rel=0.2)
+    assert found.missed == pytest.approx(0.05, abs=0.04)
