@@ -133,3 +133,10 @@ def test_bad_names_empty_tables_and_wrong_claims_columns_are_refused():
         report.table(pd.DataFrame(), "x", "")
     with pytest.raises(ValueError, match="assumptions"):
         report.claims(pd.DataFrame({"claim": ["c"]}))
+
+
+def test_a_table_can_be_shown_in_another_form_than_it_is_saved(capsys):
+    report, _ = start()
+    report.table(pd.DataFrame({"x": [0.5]}), "share", "", shown=pd.DataFrame({"x": ["50%"]}))
+    assert "50%" in capsys.readouterr().out
+    assert (report.folder / "share.csv").read_text() == "x\n0.5\n"

@@ -57,10 +57,12 @@ class Report:
         )
         self.say(caption)
 
-    def table(self, table: pd.DataFrame, name: str, caption: str) -> None:
-        """Show a table, and save it as CSV."""
+    def table(
+        self, table: pd.DataFrame, name: str, caption: str, shown: pd.DataFrame | None = None
+    ) -> None:
+        """Save a table as CSV, and show it or else `shown`, a form that is easier to read."""
         self._save_table("tables", name, table, caption)
-        _show(table)
+        _show(table if shown is None else shown)
         self.say(f"{caption} {_as_code(self.note)}" if self.note else caption)
 
     def say(self, text: str) -> None:
