@@ -48,7 +48,7 @@ def curves(results: Mapping[Any, Result], names: Sequence[str] = ("policy",)) ->
 
 
 def readable(table: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """A table such as `compare`'s as text: each metric with its 95% interval, and a dash for none."""
+    """A table such as `compare`'s as text: each metric with its interval, or a dash."""
 
     def cell(row: pd.Series, metric: str) -> str:
         value, low, high = row[[metric, f"{metric}_low", f"{metric}_high"]]
