@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from paperlib import estimators
-from paperlib.checks import Floats
+from paperlib.checks import Floats, Ints
 from paperlib.estimators import METHODS
 from paperlib.intervals import as_columns, mean_interval, median_interval, share_interval
 from paperlib.simulation import Result
@@ -16,7 +16,7 @@ Z_95 = special.ndtri(0.975)
 COMPARED = ("mean", "ipw", "dr", "adr")
 
 
-def _logs(result: Result) -> Iterator[tuple[estimators.Ints, Floats, Floats]]:
+def _logs(result: Result) -> Iterator[tuple[Ints, Floats, Floats]]:
     """Each run's arms, rewards and probabilities."""
     for run in result.runs.index:
         log = result.log(run).to_numpy()
@@ -24,8 +24,7 @@ def _logs(result: Result) -> Iterator[tuple[estimators.Ints, Floats, Floats]]:
 
 
 def claimed_and_real_error(result: Result, arm: int, rounds: Sequence[int]) -> pd.DataFrame:
-    """At each of `rounds`: the median σ̂ of `arm`, the median real error scaled to compare with
-    it, and the share of runs in which μ̂ ± 1.96 σ̂ misses the truth."""
+    """For `arm` at each of `rounds`: σ̂, the real error, and how often μ̂ ± 1.96 σ̂ misses."""
     traces = [result.trace(run, max(rounds)).loc[rounds] for run in result.runs.index]
     sigma = np.array([trace["sigma", arm] for trace in traces])
     error = np.abs(np.array([trace["estimate", arm] for trace in traces]) - result.arms.means[arm])
@@ -46,7 +45,7 @@ def coverage(result: Result) -> pd.DataFrame:
     `width` is the median length of an interval.
     """
     fits = [[estimators.every_arm(m, *log)[1:] for m in COMPARED] for log in _logs(result)]
-    estimate, stderr = np.moveaxis(fits, 2, 0)  # each runs × estimators × arms
+    estimate, stderr = np.moveaxis(np.array(fits), 2, 0)  # each runs × estimators × arms
     truth = result.per_arm["mean"].unstack().to_numpy()[:, None]
     covered = (np.abs(estimate - truth) <= Z_95 * stderr).sum(axis=2)
     given = np.isfinite(stderr).sum(axis=2)
@@ -62,7 +61,7 @@ def coverage(result: Result) -> pd.DataFrame:
 def false_winners(result: Result) -> pd.DataFrame:
     """For equal arms: how often a 5% test finds arms 0 and 1 different, or cannot be made."""
     tests = [[estimators.contrast(m, *log, 0, 1) for m in COMPARED] for log in _logs(result)]
-    gap, stderr = np.moveaxis(tests, 2, 0)
+    gap, stderr = np.moveaxis(np.array(tests), 2, 0)
     flags = {"false_winner": np.abs(gap) > Z_95 * stderr, "no_interval": np.isnan(stderr)}
     return _by_estimator(as_columns({name: share_interval(x) for name, x in flags.items()}))
 

@@ -8,6 +8,7 @@ import psutil
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
 
 # Rewards are squared and divided by small probabilities; this leaves room for both.
 LARGEST_REWARD = 1e100

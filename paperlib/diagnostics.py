@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from paperlib.checks import Floats
-from paperlib.estimators import METHODS, Ints
+from paperlib.checks import Floats, Ints
+from paperlib.estimators import METHODS
 from paperlib.logs import Log
 
 TINY_PROBABILITY = 0.001

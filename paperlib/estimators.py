@@ -22,9 +22,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paperlib.checks import Floats
+from paperlib.checks import Floats, Ints
 
-Ints = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 
 METHODS = {"mean": "Sample average", "ipw": "IPW", "hajek": "Hájek", "dr": "DR", "adr": "ADR"}
@@ -56,21 +55,9 @@ def mean_before(pulled: Flags, rewards: Floats) -> Floats:
     return np.concatenate([[np.nan], after_pull])[pulls_before]
 
 
-def means_before(arms: Ints, rewards: Floats, n_arms: int) -> Floats:
-    """r̄ for every round and arm."""
-    return np.column_stack([mean_before(arms == arm, rewards) for arm in range(n_arms)])
-
-
 def dr_score(pulled: Flags, rewards: Floats, pi: Floats, baseline: Floats | float) -> Floats:
     """Γ = baseline + 1{pulled} (r − baseline) / π: DR with r̄ as the baseline, IPW with 0."""
     return baseline + np.divide(rewards - baseline, pi, out=np.zeros(pi.shape), where=pulled)
-
-
-def dr_scores(arms: Ints, rewards: Floats, probabilities: Floats) -> Floats:
-    """The DR score for every round and arm, NaN up to and including the arm's first pull."""
-    n_arms = probabilities.shape[1]
-    pulled = arms[:, None] == np.arange(n_arms)
-    return dr_score(pulled, rewards[:, None], probabilities, means_before(arms, rewards, n_arms))
 
 
 def scores_and_weights(

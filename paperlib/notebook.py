@@ -15,10 +15,10 @@ import matplotlib
 from paperlib.plots.style import use_style
 from paperlib.runner import parameters, project
 from paperlib.runner.parameters import Values
-from paperlib.runner.report import Report
+from paperlib.runner.report import Report, as_code
 from paperlib.runner.workers import use_workers
 
-__all__ = ["Report", "start"]
+__all__ = ["Report", "as_code", "start"]
 
 
 def start(name: str, namespace: dict[str, Any], quick: Values | None = None) -> Report:

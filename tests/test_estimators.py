@@ -44,8 +44,10 @@ def test_four_rounds_by_hand():
     arms, rewards = np.array([0, 0, 1, 0]), np.array([2.0, 4.0, 9.0, 1.0])
     first = np.array([0.5, 0.25, 0.64, 1.0])
     log = arms, rewards, np.column_stack([first, 1 - first])
-    assert_allclose(estimators.means_before(arms, rewards, 2)[:, 0], [np.nan, 2, 3, 3])
-    assert_allclose(estimators.dr_scores(*log)[:, 0], [np.nan, 2 + 2 / 0.25, 3, 1])
+    assert_allclose(estimators.mean_before(arms == 0, rewards), [np.nan, 2, 3, 3])
+    scores, weights = estimators.scores_and_weights("dr", arms == 0, rewards, first)
+    assert_allclose(scores[1:], [2 + 2 / 0.25, 3, 1])
+    assert_allclose(weights, [0, 1, 1, 1])
     expected = {
         "mean": 7 / 3,
         "ipw": (4 + 16 + 0 + 1) / 4,

@@ -24,5 +24,7 @@ def test_no_module_imports_from_a_later_layer():
         module = source.relative_to(ROOT).with_suffix("").parts[1]
         if not module.startswith("__"):
             assert module in layer, f"add {module} to the table in docs/extending.md"
-            wrong += [(module, name) for name in imported_modules(source) if layer[name] > layer[module]]
+            wrong += [
+                (module, name) for name in imported_modules(source) if layer[name] > layer[module]
+            ]
     assert not wrong

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from paperlib.estimators import Ints
+from paperlib.checks import Ints
 from paperlib.logs.columns import option
 from paperlib.logs.table import FRAME, Table, as_text, listed, loosely
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from paperlib.checks import Floats
-from paperlib.estimators import Ints
+from paperlib.checks import Floats, Ints
 from paperlib.logs.columns import COUNTERS, NONE, Names, bare, find, option
 from paperlib.logs.table import Table, as_text, listed, loosely
 from paperlib.logs.times import read_times

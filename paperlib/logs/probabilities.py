@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paperlib.checks import Floats
-from paperlib.estimators import Ints
+from paperlib.checks import Floats, Ints
 from paperlib.logs.columns import NONE, Names, option
 from paperlib.logs.labels import look_up
 from paperlib.logs.numerals import finite_numbers, to_numbers

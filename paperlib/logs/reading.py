@@ -11,8 +11,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from paperlib.checks import LARGEST_REWARD, Floats
-from paperlib.estimators import Ints
+from paperlib.checks import LARGEST_REWARD, Floats, Ints
 from paperlib.logs import files, order
 from paperlib.logs.columns import Names, find
 from paperlib.logs.labels import natural_order, read_labels, warn_of_lookalikes

@@ -7,7 +7,6 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from paperlib.plots.style import colours
 from paperlib.summaries import SHARES, TITLES
@@ -19,6 +18,10 @@ def as_text(label: object) -> str:
     """Keep matplotlib from reading a user's label as mathematics, or as hidden from the legend."""
     text = str(label).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text
+
+
+def as_percent(share: float, _position: float) -> str:
+    return f"{100 * share:g}%"
 
 
 def draw_curves(
@@ -41,7 +44,7 @@ def draw_curves(
             ax.fill_between(rows[x], *band, color=colour, alpha=0.15, linewidth=0)
     ax.set(xlabel=AXIS_LABELS.get(x, x), ylabel=AXIS_LABELS.get(metric, metric))
     if metric in SHARES:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(as_percent)
 
 
 def legend_below(fig: Figure, columns: int = 4) -> None:

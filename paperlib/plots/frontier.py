@@ -2,6 +2,7 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from paperlib.plots.curves import AXIS_LABELS, as_text
 from paperlib.plots.style import colours
@@ -15,6 +16,10 @@ def draw_frontier(ax: Axes, table: pd.DataFrame) -> None:
         rows = table[table["policy"] == policy]
         ax.hlines(rows[Y], rows[f"{X}_low"], rows[f"{X}_high"], colour, alpha=0.35, linewidth=1)
         ax.vlines(rows[X], rows[f"{Y}_low"], rows[f"{Y}_high"], colour, alpha=0.35, linewidth=1)
-        style = {"marker": marker, "linestyle": "-" if len(rows) > 1 else "", "markersize": 4}
-        ax.plot(rows[X], rows[Y], color=colour, label=as_text(policy), **style)
-    ax.set(xlabel=AXIS_LABELS[X], ylabel=AXIS_LABELS[Y])
+        style = marker + ("-" if len(rows) > 1 else "")
+        ax.plot(rows[X], rows[Y], style, color=colour, markersize=4, label=as_text(policy))
+    ax.set(xlabel=AXIS_LABELS[X], ylabel=AXIS_LABELS[Y], xscale="log", yscale="log")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")

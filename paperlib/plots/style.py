@@ -27,6 +27,8 @@ COLOURS = {
     "Hájek": GREEN,
     "DR": PINK,
     "ADR": BLUE,
+    "Real error": BLACK,
+    "Claimed error": RED,
 }
 
 

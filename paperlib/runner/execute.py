@@ -32,8 +32,8 @@ def run_all(
     published: Callable[[Job, NotebookNode], None] = lambda job, notebook: None,
 ) -> None:
     """Publish into `target` in reading order, up to the first failure or Ctrl-C."""
-    # A quick run is mostly imports and drawing, on one core; a full one fills every core itself.
-    at_once = 2 if jobs != 1 and all(job.overrides.get("quick") for job in planned) else 1
+    # Imports and drawing use one core, and a second notebook keeps the others busy meanwhile.
+    at_once = 1 if jobs else 2
     # We report failures ourselves, and papermill warns wrongly of any = in a comment.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory(prefix="paperlib-", ignore_cleanup_errors=True) as temporary:

@@ -63,7 +63,7 @@ class Report:
         """Save a table as CSV, and show it or else `shown`, a form that is easier to read."""
         self._save_table("tables", name, table, caption)
         _show(table if shown is None else shown)
-        self.say(f"{caption} {_as_code(self.note)}" if self.note else caption)
+        self.say(f"{caption} {as_code(self.note)}" if self.note else caption)
 
     def say(self, text: str) -> None:
         """Show Markdown that was generated from the results."""
@@ -109,7 +109,9 @@ def _show(table: pd.DataFrame) -> None:
     numbered = not any(table.index.names) and pd.api.types.is_integer_dtype(table.index)
     style: dict[str, Any] = {"index": not numbered, "float_format": _short, "na_rep": ""}
     with pd.option_context("display.max_colwidth", None):
-        html = table.to_html(max_rows=100, border=0, **style)
+        # Without these classes, Jupyter would typeset a label such as $a_$.
+        plain = "tex2jax_ignore mathjax_ignore"
+        html = table.to_html(max_rows=100, border=0, classes=plain, **style)
         display({"text/html": html, "text/plain": table.to_string(max_rows=100, **style)}, raw=True)
 
 
@@ -117,6 +119,6 @@ def _short(number: float) -> str:
     return f"{number:,.0f}" if 1e3 <= abs(number) < 1e7 else f"{number + 0.0:.4g}"
 
 
-def _as_code(text: str) -> str:
-    """Markdown that shows `text` as it is."""
-    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+def as_code(*texts: object) -> str:
+    """Markdown that shows each of `texts` as it is, whatever is in it."""
+    return ", ".join("`" + " ".join(str(text).replace("`", "'").split()) + "`" for text in texts)

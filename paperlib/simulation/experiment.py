@@ -10,11 +10,11 @@ from numpy.random import Generator, SeedSequence, default_rng
 
 from paperlib.agent import beliefs
 from paperlib.arms import Arms
-from paperlib.checks import Floats
+from paperlib.checks import Floats, Ints
 from paperlib.jit import compiled
 from paperlib.policies import Policy
 from paperlib.rules.state import ARM, Rule
-from paperlib.simulation.players import Block, Ints, Player, is_compiled
+from paperlib.simulation.players import Block, Player, is_compiled
 
 GRID_POINTS = 100
 # Arms × rounds in a block: small enough for the processor's cache and for a prompt Ctrl-C.

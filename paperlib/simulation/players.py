@@ -5,16 +5,14 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paperlib import rules
 from paperlib.agent import Agent
-from paperlib.checks import Floats
+from paperlib.checks import Floats, Ints
 from paperlib.jit import compiled
 from paperlib.rules.shared import confident_arm
 from paperlib.rules.state import Arms, Run, Slots
 
-Ints = NDArray[np.int64]
 # How far from 1 a user's probabilities may sum; float32 arithmetic stays within it.
 SUM_TOLERANCE = 1e-6
 
