@@ -2,7 +2,8 @@
 
     pip install -e ".[benchmark]" && python benchmarks/speed.py
 
-Times are wall-clock microseconds a round. Takes about five minutes on two cores.
+Times are wall-clock microseconds a round. It takes a quarter of an hour on two cores, nearly all
+of it in NumPy; --short leaves out the tenfold sizes.
 """
 
 import subprocess
@@ -13,8 +14,10 @@ from collections.abc import Callable
 import numpy as np
 import numpy_dats
 import pandas as pd
+from mabwiser.mab import MAB, LearningPolicy
 
 from paperlib import DATS, UCB, Gaussian, prob_best, simulate
+from paperlib.policies import Policy
 
 HORIZON, RUNS, SD = 10_000, 512, 1.28
 SIX = np.array([0, -0.05, 0.15, 0.02, 0.28, 0.2])
@@ -38,33 +41,39 @@ def random_numbers(rounds: int) -> None:
         rng.random(HORIZON), rng.standard_normal(HORIZON)
 
 
-def mabwiser_ucb(means: np.ndarray) -> None:
-    from mabwiser.mab import MAB, LearningPolicy
-
+def mabwiser_ucb(means: np.ndarray, horizon: int) -> None:
+    """One run: it plays runs one after another, so more would cost the same a round."""
     rng, arms = np.random.default_rng(0), list(range(len(means)))
     bandit = MAB(arms, LearningPolicy.UCB1(alpha=SD))
     bandit.fit(arms, rng.normal(means, SD))
-    for noise in SD * rng.standard_normal(HORIZON - len(arms)):
+    for noise in SD * rng.standard_normal(horizon - len(arms)):
         arm = bandit.predict()
         bandit.partial_fit([arm], [means[arm] + noise])
 
 
-def side_by_side(means: np.ndarray) -> dict[str, float]:
-    arms, rounds, warmup = Gaussian(means, SD), RUNS * HORIZON, 10 * len(means)
-    dats, regrets = DATS(warmup=warmup), {}
+def side_by_side(n_arms: int, runs: int, horizon: int) -> dict[str, float]:
+    means, rounds, warmup = MEANS[n_arms], runs * horizon, 10 * n_arms
+    repeats, regrets = 5 if rounds <= RUNS * HORIZON else 1, {}
+
+    def ours(policy: Policy, jobs: int | None = None) -> float:
+        def work() -> None:
+            result = simulate(policy, Gaussian(means, SD), horizon, runs, jobs=jobs)
+            regrets[type(policy)] = result.runs.regret
+
+        return cost(work, rounds, repeats)
 
     def in_numpy() -> None:
-        regrets["NumPy"], _ = numpy_dats.simulate(means, SD, HORIZON, RUNS, warmup)
+        regrets["NumPy"], _ = numpy_dats.simulate(means, SD, horizon, runs, warmup)
 
     row = {
-        "DATS": cost(lambda: simulate(dats, arms, HORIZON, RUNS), rounds),
-        "DATS, one core": cost(lambda: simulate(dats, arms, HORIZON, RUNS, jobs=1), rounds),
+        "DATS": ours(DATS(warmup=warmup)),
+        "DATS, one core": ours(DATS(warmup=warmup), jobs=1),
         "NumPy DATS": cost(in_numpy, rounds, repeats=1),
-        "UCB": cost(lambda: simulate(UCB(2), arms, HORIZON, RUNS), rounds),
-        "MABWiser UCB1": cost(lambda: mabwiser_ucb(means), HORIZON),
+        "UCB": ours(UCB(2)),
+        "MABWiser UCB1": cost(lambda: mabwiser_ucb(means, horizon), horizon, repeats),
         "random numbers, one core": cost(lambda: random_numbers(rounds), rounds),
     }
-    check_same_work(len(means), regrets["NumPy"], simulate(dats, arms, HORIZON, RUNS).runs.regret)
+    check_same_work(n_arms, regrets["NumPy"], regrets[DATS])
     return row | {
         "× NumPy": row["NumPy DATS"] / row["DATS"],
         "× NumPy, one core each": row["NumPy DATS"] / row["DATS, one core"],
@@ -86,20 +95,16 @@ def check_same_work(n_arms: int, theirs: np.ndarray, ours: pd.Series) -> None:
         )
 
 
-def larger(runs: int, horizon: int) -> dict[str, float]:
-    """Cost and peak memory of six-armed DATS, in a process of its own."""
+def peak_megabytes(runs: int, horizon: int) -> float:
+    """Of six-armed DATS, in a process of its own."""
     code = f"""
-import resource, time
+import resource
 from paperlib import DATS, Gaussian, simulate
-work = DATS(warmup=60), Gaussian({SIX.tolist()}, {SD})
-simulate(*work, 100, 2)
-started = time.perf_counter()
-simulate(*work, {horizon}, {runs}).curves
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+simulate(DATS(warmup=60), Gaussian({SIX.tolist()}, {SD}), {horizon}, {runs}).curves
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
-    seconds, peak = map(float, subprocess.check_output([sys.executable, "-c", code]).split())
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    return {"µs a round": 1e6 * seconds / (runs * horizon), "peak MB": peak / per_megabyte}
+    peak = float(subprocess.check_output([sys.executable, "-c", code]))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def start_up(*arguments: str) -> float:
@@ -111,12 +116,17 @@ def main() -> None:
     pd.set_option("display.float_format", lambda x: f"{x:,.0f}" if x >= 100 else f"{x:.3g}")
     first = "from paperlib import *; simulate(DATS(), Gaussian([0, 1], 1), 100, 2)"
     subprocess.run([sys.executable, "-c", first], check=True)  # compiling is not what is timed
-    sizes = [(RUNS, HORIZON), (10 * RUNS, HORIZON), (RUNS, 10 * HORIZON), (2, 10_000 * HORIZON)]
-    print(pd.DataFrame({size: larger(*size) for size in sizes}).T.rename_axis(["runs", "horizon"]))
-    print(pd.DataFrame({f"K = {k}": side_by_side(means) for k, means in MEANS.items()}))
     print(f"import paperlib: {start_up('-c', 'import paperlib'):.2f} s")
     print(f"paperlib --help: {start_up('-m', 'paperlib', '--help'):.2f} s")
     print(f"import and a first simulation: {start_up('-c', first):.2f} s")
+    tenfold = [(10 * RUNS, HORIZON), (RUNS, 10 * HORIZON)]
+    sizes = [(RUNS, HORIZON), *tenfold, (2, 10_000 * HORIZON)]
+    print(pd.Series({size: peak_megabytes(*size) for size in sizes}, name="peak MB"), flush=True)
+    simulate(DATS(), Gaussian(SIX, SD), 100, 2)
+    cases = [(2, RUNS, HORIZON), (6, RUNS, HORIZON), (50, RUNS // 8, HORIZON)]
+    for case in cases + ([] if "--short" in sys.argv else [(6, *size) for size in tenfold]):
+        print("\n{} arms, {:,} runs of {:,} rounds".format(*case))
+        print(pd.Series(side_by_side(*case)).to_string(), flush=True)
 
 
 if __name__ == "__main__":

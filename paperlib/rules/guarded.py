@@ -37,9 +37,11 @@ def observe(run: Run, arms: Arms, pulled: int, reward: float) -> None:
         arm.weight = 0.0
         pi = 1.0 * (a == pulled) if run.first_pulls_left > 0 else arm.pi
         if pi > 0:
-            weight = pi if run.power == 1 else pi**run.power
+            weight, h2_over_pi = pi, pi
+            if run.power != 1:
+                weight, h2_over_pi = pi**run.power, pi ** (2 * run.power - 1)
             add_score(arm, dr_score(arm.mean, a == pulled, reward, pi), weight)
-            arm.predicted_squares += weight**2 / pi * (1 + (1 - pi) / max(arm.pulls, 1))
+            arm.predicted_squares += h2_over_pi * (1 + (1 - pi) / max(arm.pulls, 1))
 
 
 @inlined
