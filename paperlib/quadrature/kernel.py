@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from paperlib.checks import Floats
 from paperlib.jit import compiled, inlined
-from paperlib.quadrature.lanes import WIDTH, exceeds, load, maximum, minimum, store, total
+from paperlib.quadrature.lanes import WIDTH, absolute, by_sign, load, maximum, minimum, store, total
 
 # How many sds of each tail the grid covers. What is cut on the right adds up over the arms.
 LEFT_REACH, RIGHT_REACH = 4.7, 5.25
@@ -30,9 +30,11 @@ _ROOTS, _FULL_WEIGHTS = np.polynomial.legendre.leggauss(WIDTH)
 _NODES = ((_ROOTS + 1) / 2).astype(np.float32)
 _WEIGHTS = (_FULL_WEIGHTS / 2).astype(np.float32)
 
-# Abramowitz and Stegun 26.2.19: Φ(−x) = ½ p(x)⁻¹⁶ within 1.5e-7 for x ≥ 0, with no exponential.
-_D1, _D2, _D3 = 0.0498673470, 0.0211410061, 0.0032776263
-_D4, _D5, _D6 = 0.0000380036, 0.0000488906, 0.0000053830
+# Abramowitz and Stegun 26.2.19: Φ(−x) = p(x)⁻¹⁶ within 1.5e-7 for x ≥ 0, with no exponential.
+# Their factor ½ is folded into p.
+_D = [1, 0.0498673470, 0.0211410061, 0.0032776263, 0.0000380036, 0.0000488906, 0.0000053830]
+_P = tuple(1.0442737824274138 * d for d in _D)  # 2^(1/16)
+_SLOPE = tuple(16 * degree * _P[degree] for degree in range(1, 7))
 
 # Working space, one record an arm.
 SLOT = np.dtype(
@@ -43,27 +45,12 @@ SLOT = np.dtype(
         ("end", np.float64),
         ("per_sd", np.float64),
         ("mass", np.float64),
-        ("ratio", np.float32, WIDTH),
+        ("z", np.float32, WIDTH),
+        ("inverse", np.float32, WIDTH),  # 1 / p
+        ("slope", np.float32, WIDTH),  # 16 p′
+        ("ratio", np.float32, WIDTH),  # φ / Φ
     ]
 )
-
-
-@inlined
-def _normal(z: Any) -> tuple[Any, Any]:
-    """Φ(z) and its derivative, lane by lane."""
-    # This cap, like the floor under the product, keeps clear of subnormal numbers, which are slow.
-    x = minimum(maximum(z, 0.0 - z), 7.0)
-    x2 = x * x
-    x4 = x2 * x2
-    p = (1.0 + _D1 * x) + x2 * (_D2 + _D3 * x) + x4 * (_D4 + _D5 * x + _D6 * x2)
-    slope = (8 * _D1 + 16 * _D2 * x) + x2 * (24 * _D3 + 32 * _D4 * x)
-    slope = slope + x4 * (40 * _D5 + 48 * _D6 * x)
-    inverse = 1.0 / p
-    power = inverse * inverse
-    for _ in range(3):
-        power = power * power
-    tail = 0.5 * power
-    return tail + exceeds(z, 0.0) * (1.0 - power), slope * inverse * power
 
 
 @inlined
@@ -91,16 +78,34 @@ def _enter_play(means: Floats, sds: Floats, active: NDArray[np.bool_], slots: An
 
 @inlined
 def _add_panel(slots: Any, left: float, width: float) -> None:
-    product = load(_WEIGHTS)
-    for i in range(len(slots)):
-        slot = slots[i]
+    """Add one panel to the mass of each arm in play.
+
+    As one loop this is a long chain of dependent steps; cut up, it lets the processor work on
+    several arms at once. The cap on x and the floor under the product avoid subnormal numbers,
+    which are slow.
+    """
+    for slot in slots:
         if slot.end > left:
-            span = width * slot.per_sd
-            cdf, density = _normal((left - slot.mean) * slot.per_sd + span * load(_NODES))
-            store(slot.ratio, density / cdf)
+            store(slot.z, (left - slot.mean) * slot.per_sd + width * slot.per_sd * load(_NODES))
+    for slot in slots:
+        if slot.end > left:
+            x = minimum(absolute(load(slot.z)), 7.0)
+            x2 = x * x
+            x4 = x2 * x2
+            p = (_P[0] + _P[1] * x) + x2 * (_P[2] + _P[3] * x)
+            store(slot.inverse, 1.0 / (p + x4 * (_P[4] + _P[5] * x + _P[6] * x2)))
+            slope = (_SLOPE[0] + _SLOPE[1] * x) + x2 * (_SLOPE[2] + _SLOPE[3] * x)
+            store(slot.slope, slope + x4 * (_SLOPE[4] + _SLOPE[5] * x))
+    product = load(_WEIGHTS)
+    for slot in slots:
+        if slot.end > left:
+            tail = inverse = load(slot.inverse)
+            for _ in range(4):
+                tail = tail * tail
+            cdf = by_sign(load(slot.z), tail, 1.0 - tail)
+            store(slot.ratio, load(slot.slope) * inverse * tail / cdf)
             product = maximum(product * cdf, 1e-20)
-    for i in range(len(slots)):
-        slot = slots[i]
+    for slot in slots:
         if slot.end > left:
             slot.mass += width * slot.per_sd * total(load(slot.ratio) * product)
 

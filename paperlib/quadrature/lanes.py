@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 # Two AVX registers, whose work the processor overlaps. LLVM handles only powers of two well.
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_BITS = ir.VectorType(ir.IntType(32), WIDTH)
 _intrinsic: Any = intrinsic  # mypy would count the first argument, which numba supplies
 
 
@@ -60,17 +61,32 @@ def minimum(x: Any, y: Any) -> Any:
     """The smaller of the two in each lane. Compiled code only."""
 
 
-def exceeds(x: Any, y: Any) -> Any:
-    """1 in the lanes where x > y, and 0 in the others. Compiled code only."""
-
-
 _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(operator.truediv, ir.IRBuilder.fdiv)
 _define(maximum, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
 _define(minimum, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
-_define(exceeds, lambda builder, x, y: builder.uitofp(builder.fcmp_ordered(">", x, y), _VECTOR))
+
+
+@_intrinsic
+def absolute(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        without_sign = builder.and_(builder.bitcast(values[0], _BITS), _BITS([2**31 - 1] * WIDTH))
+        return builder.bitcast(without_sign, _VECTOR)
+
+    return _LANES(lanes), generate
+
+
+@_intrinsic
+def by_sign(_: Any, z: Any, if_negative: Any, otherwise: Any) -> Any:
+    """Choose, lane by lane, by the sign of `z`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        negative = builder.icmp_signed("<", builder.bitcast(values[0], _BITS), _BITS(None))
+        return builder.select(negative, *values[1:])
+
+    return _LANES(z, if_negative, otherwise), generate
 
 
 @_intrinsic

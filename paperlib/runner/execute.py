@@ -31,9 +31,10 @@ def run_all(
     scheduler: str | None,
     published: Callable[[Job, NotebookNode], None] = lambda job, notebook: None,
 ) -> None:
-    """Publish into `target` in reading order, up to the first failure or Ctrl-C."""
-    # Imports and drawing use one core, and a second notebook keeps the others busy meanwhile.
-    at_once = 1 if jobs else 2
+    """Publish each notebook into `target`, up to the first failure or Ctrl-C."""
+    # Imports, drawing and analysing logs use one core, so a second notebook keeps the others busy.
+    # The later notebooks do the most of that, and go first so as not to be left running alone.
+    at_once, planned = (1, planned) if jobs else (2, planned[::-1])
     # We report failures ourselves, and papermill warns wrongly of any = in a comment.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory(prefix="paperlib-", ignore_cleanup_errors=True) as temporary:
