@@ -19,7 +19,7 @@ TITLES = {
     "stopped": "Stopped",
     "stopped_wrong": "Stopped wrongly",
     "lost_best": "Lost the best arm",
-    "missed": "μ̂ ± 1.96 σ̂ misses the truth",
+    "missed": "Truth outside ±1.96 σ̂",
     "covers": "Intervals that cover",
     "no_interval": "No interval",
     "false_winner": "False winners",

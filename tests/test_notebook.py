@@ -62,6 +62,7 @@ def test_values_take_the_type_of_their_default(value, default, expected):
         ("nan", 0.5),
         ("[0, a]", [0.5]),
         ("[0, 1", [0.5]),
+        ("[]", [0.5]),
         ([1], ""),
     ],
 )

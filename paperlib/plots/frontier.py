@@ -19,7 +19,7 @@ def draw_frontier(ax: Axes, table: pd.DataFrame) -> None:
         style = marker + ("-" if len(rows) > 1 else "")
         ax.plot(rows[X], rows[Y], style, color=colour, markersize=4, label=as_text(policy))
     ax.set(xlabel=AXIS_LABELS[X], ylabel=AXIS_LABELS[Y], xscale="log", yscale="log")
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    for axis, steps in (ax.xaxis, (1, 2, 5)), (ax.yaxis, (1, 1.5, 2, 3, 4, 5, 7)):
+        axis.set_major_locator(LogLocator(subs=steps))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("")

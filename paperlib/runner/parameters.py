@@ -21,8 +21,8 @@ WANTED = {
     int: "a whole number",
     float: "a finite number",
     str: "text",
-    list: "a list",
-    tuple: "a list",
+    list: "a list of one or more",
+    tuple: "a list of one or more",
     dict: "a mapping",
 }
 
@@ -116,6 +116,8 @@ def _like(default: Any, value: Any) -> Any:
             return float(_number(value))
         case str() if not isinstance(value, list | tuple | dict):
             return "" if value is None else str(value)
+        case list() | tuple() if default and not _items(value):
+            raise ValueError
         case list() | tuple():
             return type(default)(_item_like(default, item) for item in _items(value))
         case dict():
