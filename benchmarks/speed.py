@@ -2,7 +2,7 @@
 
     pip install -e ".[benchmark]" && python benchmarks/speed.py
 
-Times are wall-clock microseconds a round. It takes a quarter of an hour on two cores, nearly all
+Times are wall-clock microseconds a round. It takes about twenty minutes on two cores, nearly all
 of it in NumPy; --short leaves out the tenfold sizes.
 """
 
