@@ -1,7 +1,8 @@
 """What a user of a release could have run and stored. Only names of commit 6548d8b appear here.
 
 `python programs.py FOLDER`, in a checkout of a release, writes that release's fixtures. From
-a4bbd41 on, `python studies.py FOLDER` adds to them, and from 2923fa7 on, own_policies.py does.
+a4bbd41 on, `python studies.py FOLDER` adds to them, and so do own_policies.py from 2923fa7 on, and
+on_arrays.py from 07f8cb3 on.
 """
 
 import json
