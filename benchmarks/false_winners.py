@@ -26,7 +26,12 @@ from paperlib.simulation import Result
 from paperlib.studies.comparisons import quality
 
 
-class Revenue(Arms):
+class SteadyGaps(Arms):
+    def refuse_unknown_gaps(self) -> None:
+        """These arms draw their own rewards, but the gaps between their means never change."""
+
+
+class Revenue(SteadyGaps):
     """A purchase with chance `rates`, of a lognormal basket (σ = 1) that is scaled to the mean."""
 
     def __init__(self, means: list[float], rates: float | list[float] = 0.05) -> None:
@@ -39,8 +44,8 @@ class Revenue(Arms):
         return means / self.rates * np.exp(-special.ndtri(share) - 0.5)
 
 
-class Weekly(Bernoulli):
-    """Clicks that swing by 30% over each of two weeks."""
+class Weekly(Bernoulli, SteadyGaps):
+    """Equal rates of clicks that swing by 30% over each of two weeks."""
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
         return super().draw_rewards(rng, means * (1 + 0.3 * np.sin(4 * np.pi * progress)), progress)

@@ -2,7 +2,7 @@
 
     pip install -e ".[benchmark]" && python benchmarks/speed.py [PART ...]
 
-The parts are rounds, integral, replay, memory and start. All five take about eight minutes.
+The parts are rounds, rehearsal, integral, replay, memory and start, and take about nine minutes.
 """
 
 import functools
@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib import DATS, UCB, Gaussian, RandomGaussian, coverage, prob_best, simulate
+from paperlib.simulation.rehearsal import rehearse
 
 HORIZON, RUNS, SD = 10_000, 512, 1.28
 SIX = np.array([0, -0.05, 0.15, 0.02, 0.28, 0.2])
@@ -112,6 +113,19 @@ def rounds() -> None:
         print(side_by_side(n_arms, runs).to_string(), flush=True)
 
 
+def rehearsal() -> None:
+    """What it adds to a variant's simulation. A built-in policy is not rehearsed."""
+    for n_arms in 2, 6:
+        policy, arms = Plain(warmup=10 * n_arms), Gaussian(MEANS[n_arms], SD)
+        experiment = simulate(policy, arms, HORIZON, 1)._experiment
+        whole = functools.partial(simulate, policy, arms, HORIZON, RUNS)
+        turns = [
+            (seconds(functools.partial(rehearse, experiment)), seconds(whole)) for _ in range(3)
+        ]
+        alone, both = np.median(turns, axis=0)
+        print(f"{n_arms} arms: {alone:.2f} s, which adds {alone / (both - alone):.1%}")
+
+
 def integral() -> None:
     """Where a 50-armed round goes: `prob_best` alone, on the beliefs that the runs held."""
     policy, arms, runs = DATS(), RandomGaussian(50, 0.125), 8
@@ -178,6 +192,6 @@ def start() -> None:
 
 if __name__ == "__main__":
     pd.set_option("display.float_format", lambda x: f"{x:,.0f}" if x >= 100 else f"{x:.3g}")
-    parts = {part.__name__: part for part in (rounds, integral, replay, memory, start)}
+    parts = {part.__name__: part for part in (rounds, rehearsal, integral, replay, memory, start)}
     for name in sys.argv[1:] or parts:
         parts[name]()

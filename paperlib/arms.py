@@ -6,7 +6,7 @@ A round uses one random number for all arms, which is harmless because only one 
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from paperlib import checks
 from paperlib.checks import LARGEST_REWARD, Floats
 
 _REWARD_RANGE = {"above": -LARGEST_REWARD, "below": LARGEST_REWARD}
+EachArm: TypeAlias = ArrayLike | Mapping[Any, float]  # a list, or a dict or a Series by label
+Labels: TypeAlias = Sequence[Hashable] | None
 
 
 class Payouts(NamedTuple):
@@ -31,8 +33,11 @@ class Arms:
     """What all sets of arms share."""
 
     sds: Floats
+    has_given_order = True  # False where we put the arms in order, and not the user
 
-    def __init__(self, means: Floats, labels: Sequence[Hashable] | None = None) -> None:
+    def __init__(self, means: EachArm, labels: Labels = None, **limits: float) -> None:
+        means, labels = _with_labels("means", means, labels)
+        means = checks.numbers("means", means, **limits)
         if len(means) < 2:
             raise ValueError(f"means is {means.tolist()}; a bandit needs at least two arms")
         self.means = means
@@ -56,6 +61,15 @@ class Arms:
         table = self.draw_rewards(rng, means[:, None], progress)
         return Payouts(table, np.ones(len(means)), np.zeros(len(means)))
 
+    def refuse_unknown_gaps(self) -> None:
+        """Regret is scored on the means that a run starts with, so their gaps must not change."""
+        if not all(x.__module__ == __name__ for x in (self.draw_rewards, self.payouts)):
+            raise TypeError(
+                f"{type(self).__name__} draws its own rewards, so we cannot know which arm is best "
+                "in each round, and cannot score regret; give Sampled or Resampled for rewards of "
+                "another shape, and Drifting for a trend that all arms share"
+            )
+
     def pay_like(self, other: "Arms") -> bool:
         """Whether both have the same means and sds, and pay alike on the same random numbers."""
 
@@ -68,14 +82,29 @@ class Arms:
         return ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-9, 0, equal_nan=True)
 
 
+def _with_labels(name: str, values: Any, labels: Labels) -> tuple[Any, Labels]:
+    """The values in the order of `labels`, which are by default the values' own."""
+    if isinstance(labels, set | frozenset):
+        raise ValueError("labels is a set, which has no order; give a dict from label to value")
+    labels = checks.labels_of(values) if labels is None else list(labels)
+    if labels is not None:
+        values = checks.in_order(name, _unless_row_numbers(values, labels), labels)
+    return values, labels
+
+
+def _unless_row_numbers(values: Any, labels: Sequence[Hashable]) -> Any:
+    """Beside named arms, a column that has pandas' own index 0, 1, … is a plain list."""
+    is_column = isinstance(values, pd.Series) and checks.are_numbered(values.index)
+    return values.tolist() if is_column and set(values.index) != set(labels) else values
+
+
 class Gaussian(Arms):
     """Normal rewards, with one `sd` or one an arm."""
 
-    def __init__(
-        self, means: ArrayLike, sd: ArrayLike, *, labels: Sequence[Hashable] | None = None
-    ) -> None:
-        super().__init__(checks.numbers("means", means, **_REWARD_RANGE), labels)
-        self.sds = checks.one_or_each("sd", sd, len(self.means), at_least=0, below=LARGEST_REWARD)
+    def __init__(self, means: EachArm, sd: EachArm, *, labels: Labels = None) -> None:
+        super().__init__(means, labels, **_REWARD_RANGE)
+        sd = _unless_row_numbers(sd, self.labels)
+        self.sds = checks.one_or_each("sd", sd, self.labels, at_least=0, below=LARGEST_REWARD)
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
         rewards = self.sds[:, None] * rng.standard_normal(len(progress))
@@ -91,7 +120,7 @@ class Gaussian(Arms):
 class RandomGaussian(Gaussian):
     """Normal rewards whose means are drawn afresh in each run, from N(0, `spread`²)."""
 
-    def __init__(self, n_arms: int, spread: float, sd: ArrayLike = 1.0) -> None:
+    def __init__(self, n_arms: int, spread: float, sd: EachArm = 1.0) -> None:
         super().__init__(np.zeros(checks.whole_number("n_arms", n_arms, at_least=2)), sd)
         self.spread = checks.number("spread", spread, at_least=0, below=LARGEST_REWARD)
 
@@ -108,8 +137,8 @@ class RandomGaussian(Gaussian):
 class Bernoulli(Arms):
     """Rewards of 1 with probability `means`, and 0 otherwise."""
 
-    def __init__(self, means: ArrayLike, *, labels: Sequence[Hashable] | None = None) -> None:
-        super().__init__(checks.numbers("means", means, at_least=0, at_most=1), labels)
+    def __init__(self, means: EachArm, *, labels: Labels = None) -> None:
+        super().__init__(means, labels, at_least=0, at_most=1)
         self.sds = np.sqrt(self.means * (1 - self.means))
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
@@ -119,9 +148,9 @@ class Bernoulli(Arms):
 class Bounded(Arms):
     """The proofs' setting, |r| ≤ `bound`: uniform on the widest range about the mean that fits."""
 
-    def __init__(self, means: ArrayLike, bound: float = 1.0) -> None:
+    def __init__(self, means: EachArm, bound: float = 1.0) -> None:
         self.bound = checks.number("bound", bound, above=0, below=LARGEST_REWARD)
-        super().__init__(checks.numbers("means", means, at_least=-bound, at_most=bound))
+        super().__init__(means, at_least=-bound, at_most=bound)
         self.sds = (self.bound - np.abs(self.means)) / np.sqrt(3)
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
@@ -132,7 +161,7 @@ class Resampled(Arms):
     """Rewards drawn with replacement from a finished test: `{label: that arm's rewards}`."""
 
     def __init__(self, rewards: Mapping[Any, ArrayLike]) -> None:
-        if not isinstance(rewards, Mapping):
+        if (labels := checks.labels_of(rewards)) is None:
             raise ValueError(
                 f"rewards is a {type(rewards).__name__}; give a dict from each arm's label to its "
                 "rewards, or use Resampled.from_log(log)"
@@ -141,7 +170,7 @@ class Resampled(Arms):
             checks.numbers(f"rewards[{label!r}]", pool, **_REWARD_RANGE)
             for label, pool in rewards.items()
         ]
-        super().__init__(np.array([pool.mean() for pool in self.pools]), list(rewards))
+        super().__init__(np.array([pool.mean() for pool in self.pools]), labels)
         self.sds = np.array([pool.std() for pool in self.pools])
 
     @classmethod
@@ -151,7 +180,9 @@ class Resampled(Arms):
             if column not in log or log[column].isna().any():
                 raise ValueError(f"the log needs a full {column!r} column; read it with read_log")
         by_arm = log.groupby("arm", observed=True)["reward"]
-        return cls({label: rewards.to_numpy() for label, rewards in by_arm})
+        arms = cls({label: rewards.to_numpy() for label, rewards in by_arm})
+        arms.has_given_order = checks.are_numbered(arms.labels)
+        return arms
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
         position = rng.random(len(progress))
@@ -163,8 +194,9 @@ class Sampled(Arms):
     """Rewards from frozen scipy distributions, one an arm, such as `scipy.stats.lognorm(1)`."""
 
     def __init__(
-        self, distributions: Sequence[Any], *, labels: Sequence[Hashable] | None = None
+        self, distributions: Sequence[Any] | Mapping[Any, Any], *, labels: Labels = None
     ) -> None:
+        distributions, labels = _with_labels("distributions", distributions, labels)
         self.distributions = list(distributions) if np.iterable(distributions) else [distributions]
         means = [_mean_of(arm, each) for arm, each in enumerate(self.distributions)]
         super().__init__(np.array(means), labels)
@@ -197,7 +229,7 @@ class Drifting(Arms):
 
     def __init__(self, arms: Arms, total: float) -> None:
         super().__init__(arms.means, arms.labels)
-        self.arms, self.sds = arms, arms.sds
+        self.arms, self.sds, self.has_given_order = arms, arms.sds, arms.has_given_order
         self.total = checks.number("total", total, **_REWARD_RANGE)
         if isinstance(arms, Bernoulli):
             checks.numbers("(means + total)", arms.means + total, at_least=0, at_most=1)
@@ -206,6 +238,10 @@ class Drifting(Arms):
 
     def __repr__(self) -> str:
         return f"<{repr(self.arms)[1:-1]}; drifting by {self.total:g}>"
+
+    def refuse_unknown_gaps(self) -> None:
+        super().refuse_unknown_gaps()
+        self.arms.refuse_unknown_gaps()
 
     def draw_means(self, rng: Generator) -> Floats:
         return self.arms.draw_means(rng)

@@ -1,9 +1,11 @@
 """Argument checks that name the value, the place and the fix."""
 
 import math
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import psutil
@@ -25,7 +27,7 @@ class RunError(ValueError):
     """A problem that the command line and IPython report in plain words, with no traceback."""
 
     def _render_traceback_(self) -> list[str]:
-        return [f"paperlib: {self}"]
+        return [f"paperlib: {self}", *getattr(self, "__notes__", [])]
 
 
 def number(
@@ -84,14 +86,43 @@ def numbers(name: str, values: ArrayLike, **limits: float) -> Floats:
     return array
 
 
-def one_or_each(name: str, values: ArrayLike, n_arms: int, **limits: float) -> Floats:
-    """Return one number an arm, from a single number or from as many as there are arms."""
+def labels_of(values: Any) -> list[Hashable] | None:
+    """The labels of a dict or a Series. Anything else has none."""
+    is_series = hasattr(values, "keys") and getattr(values, "ndim", None) == 1
+    return list(values.keys()) if isinstance(values, Mapping) or is_series else None
+
+
+def in_order(name: str, values: Any, labels: Sequence[Hashable]) -> Any:
+    """A dict or a Series as a list in the order of `labels`, and anything else as it is."""
+    if (given := labels_of(values)) is None:
+        return values
+    # As text, since the label 1 comes back from a CSV file as "1".
+    by_text = {str(label): value for label, value in values.items()}
+    if len(by_text) < len(given) or sorted(by_text) != sorted(map(str, labels)):
+        raise ValueError(
+            f"{name} has values for {given}, but the arms are {list(labels)}; give one value for "
+            "each arm, under that arm's label"
+        )
+    return [by_text[str(label)] for label in labels]
+
+
+def one_or_each(name: str, values: Any, labels: Sequence[Hashable], **limits: float) -> Floats:
+    """Return one number an arm, from a single number, a list, or numbers by label."""
+    n_arms = len(labels)
+    if labels_of(values) is not None:
+        pairs = zip(labels, in_order(name, values, labels), strict=True)
+        return np.array([number(f"{name}[{label!r}]", x, **limits) for label, x in pairs])
     if not np.iterable(values) or isinstance(values, str):
         return np.full(n_arms, number(name, np.asarray(values).item(), **limits))
-    array = numbers(name, values, **limits)
+    array = numbers(name, cast(ArrayLike, values), **limits)
     if len(array) != n_arms:
         raise ValueError(f"{name} has {len(array)} values for {n_arms} arms; give 1 or {n_arms}")
     return array
+
+
+def are_numbered(labels: Sequence[Hashable]) -> bool:
+    """Whether each label is its arm's position, so that a list leaves no doubt."""
+    return [str(label) for label in labels] == [str(arm) for arm in range(len(labels))]
 
 
 def fits_in_memory(request: str, n_bytes: float, fix: str) -> None:

@@ -77,3 +77,13 @@ def test_scenarios_go_by_name():
 def test_bad_arms(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_arms_whose_regret_we_cannot_score_are_refused():
+    class Crossing(Gaussian):
+        def draw_rewards(self, rng, means, progress):
+            return super().draw_rewards(rng, means * (1 - 4 * progress), progress)
+
+    for arms in Crossing([0, 1], 1), Drifting(Crossing([0, 1], 1), 1):
+        with pytest.raises(TypeError, match="Crossing draws its own rewards.*cannot score regret"):
+            simulate(Uniform(), arms, 10, 1)

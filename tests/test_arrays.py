@@ -68,9 +68,12 @@ def test_it_plays_the_same_runs(small_groups, arms, batch_size):
 class Random:
     started = []
 
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
     def start_runs(self, n_arms, horizon, runs):
         self.started.append(runs)
-        self.rng, self.shape = np.random.default_rng(0), (n_arms, runs)
+        self.shape = n_arms, runs
         return self
 
     def probabilities(self):

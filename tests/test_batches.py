@@ -139,7 +139,7 @@ def test_each_arms_floor_follows_the_order_of_arms():
     found = next_probabilities(policy, log, 100, arms=["c", "a", "b"], retired="a")
     assert_allclose(found, [0.3, 0, 0.7])
     assert_allclose(next_probabilities(policy, None, 100, arms=list(means)), [0.5, 0.3, 0.2])
-    with pytest.raises(ValueError, match="floor for each arm, so name the arms"):
+    with pytest.raises(ValueError, match="give the values by label"):
         next_probabilities(policy, log, 100)
 
 
@@ -159,7 +159,7 @@ def test_what_it_cannot_serve():
     pulled_only = log[["arm", "reward"]].assign(propensity=0.5)
     for policy, given, options, message in [
         (Mine(), log, {}, "cannot serve Mine"),
-        (pl.Thompson, log, {}, "policy is <class"),
+        (pl.Thompson, log, {}, "policy is the class"),
         (pl.UCB(2), log, {}, "whole batch to one arm"),
         (HALF, pulled_only, {}, "every arm's probability .* only the pulled arm's"),
         (HALF, None, {}, "name the arms"),

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import random
 
+import joblib
 import numpy as np
 import pytest
 from scipy import stats
@@ -11,11 +12,6 @@ from scipy import stats
 from paperlib import Gaussian, simulate
 
 ARMS = Gaussian([0, 1], 1)
-
-
-def closed_over():
-    rng = np.random.default_rng(0)
-    return lambda: rng.random()
 
 
 # How to make a source of uniform numbers, and how to draw one.
@@ -32,7 +28,11 @@ SOURCES = {
     "method": (lambda: np.random.default_rng(0).random, lambda source: source()),
     "C method": (lambda: random.Random(0).random, lambda source: source()),
     "partial": (lambda: functools.partial(random.Random(0).uniform, 0, 1), lambda source: source()),
-    "closure": (closed_over, lambda source: source()),
+    "jumped": (lambda: np.random.Generator(np.random.PCG64(0).jumped()), lambda x: x.random()),
+    "spawning": (lambda: np.random.default_rng(0), lambda source: source.spawn(1)[0].random()),
+    "np.random": (lambda: np.random, lambda source: source.random()),
+    "random": (lambda: random, lambda source: source.random()),
+    "scipy": (lambda: "no object", lambda source: stats.uniform.rvs()),
 }
 
 
@@ -82,13 +82,40 @@ def test_neither_workers_nor_the_number_of_runs_matter():
     assert more.runs.head(5).equals(few.runs)
 
 
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_runs_that_draw_from_the_global_generators_do_not_disturb_each_other(backend):
+    alone = simulate(Coin("np.random", "start"), ARMS, 2_500, runs=8).runs
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        assert simulate(Coin("np.random", "start"), ARMS, 2_500, runs=8).runs.equals(alone)
+
+
 def test_the_users_own_generators_are_left_as_they_were():
-    policy = Coin("seeded", "__init__")
+    class OnTheClass(Coin):
+        source = np.random.default_rng(0)
+
+        def __init__(self):
+            self.kind = "seeded"
+
+    kept, by_method = Coin("seeded", "__init__"), Coin("C method", "__init__")
     np.random.seed(3)  # noqa: NPY002
-    simulate(policy, ARMS, 5, runs=2, jobs=1)
-    simulate(Coin("frozen", "start"), ARMS, 5, runs=2, jobs=1)
-    assert policy.source.random() == np.random.default_rng(0).random()
+    random.seed(3)
+    drawing = [Coin(kind, "start") for kind in ("frozen", "np.random", "random")]
+    for policy in kept, by_method, OnTheClass(), *drawing:
+        result = simulate(policy, ARMS, 16, runs=20)
+        assert result.runs.regret.std() > 1 and len(result.log(3)) == 16
+    assert kept.source.random() == OnTheClass.source.random() == np.random.default_rng(0).random()
+    assert by_method.source() == random.Random(0).random()
     assert np.random.random() == np.random.RandomState(3).random()  # noqa: NPY002
+    assert random.random() == random.Random(3).random()
+
+
+def test_a_policy_that_seeds_numpy_as_it_starts_still_gets_a_stream_for_each_run():
+    class Seeds(Coin):
+        def start(self, n_arms, horizon):
+            np.random.seed(0)  # noqa: NPY002
+            return super().start(n_arms, horizon)
+
+    assert simulate(Seeds("np.random", "start"), ARMS, 16, runs=60).runs.regret.std() > 1.4
 
 
 def test_two_generators_get_two_streams_and_draws_in_start_differ_by_run():
@@ -103,14 +130,3 @@ def test_two_generators_get_two_streams_and_draws_in_start_differ_by_run():
     policy = Picks("seeded", "__init__")
     policy.other = np.random.default_rng(0)
     assert simulate(policy, ARMS, 1, runs=200, jobs=1).runs.regret.mean() == pytest.approx(0.5, 0.2)
-
-
-@pytest.mark.parametrize("kind", ["Generator", "seeded", "RandomState", "Random"])
-def test_draws_that_come_before_the_runs_stream_are_refused(kind):
-    class Early(Coin):
-        def start(self, n_arms, horizon):
-            super().start(n_arms, horizon).source.random()
-            return self
-
-    with pytest.raises(ValueError, match="make the generator in __init__"):
-        simulate(Early(kind, "start"), ARMS, 5, runs=2, jobs=1)

@@ -120,3 +120,12 @@ def test_compiled_code_holds_no_constant_that_a_user_could_take_for_a_setting():
     for function, words in compiled_functions():
         constants = {word for word in words & function.__globals__.keys() if word.isupper()}
         assert all(name.startswith("_") for name in constants), function
+
+
+def test_with_compiling_switched_off_logs_are_analysed_and_a_simulation_says_why_not():
+    code = """import paperlib as pl
+print(len(pl.estimate("examples/signups.csv")))
+pl.simulate(pl.DATS(), pl.Gaussian([0, 1], 1), 10, 1)"""
+    options = {"env": os.environ | {"NUMBA_DISABLE_JIT": "1"}, "cwd": Path(__file__).parents[1]}
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert ran.stdout == "4\n" and "unset NUMBA_DISABLE_JIT" in ran.stderr

@@ -117,3 +117,18 @@ def test_a_containers_memory_limit_counts(monkeypatch, tmp_path):
     (tmp_path / "limit").write_text("2000000\n")
     with pytest.raises(MemoryError, match="the limit is"):
         checks.fits_in_memory("this", 1e6, "")
+
+
+def test_a_users_own_choices_for_joblib_are_kept():
+    def work(runs, played):
+        return np.full(len(runs), f"{os.getpid()} {os.environ.get('SET_UP')}")
+
+    def set_up(value):
+        os.environ["SET_UP"] = value
+
+    with joblib.parallel_config(prefer="processes"):
+        assert f"{os.getpid()} None" not in spread(work, range(2), 1, jobs=2)
+    with joblib.parallel_config(prefer="threads"):
+        assert f"{os.getpid()} None" in spread(work, range(2), 1, jobs=2, in_threads=False)
+    with joblib.parallel_config(backend="loky", initializer=set_up, initargs=("yes",)):
+        assert spread(work, range(2), 1, jobs=2)[0].endswith(" yes")

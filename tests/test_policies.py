@@ -1,7 +1,5 @@
 """The baselines, and what holds for every policy."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from scipy import special
@@ -218,30 +216,3 @@ def test_policies_with_a_number_for_each_arm_compare_and_keep_their_numbers():
     assert {policy} == {Thompson(sds.copy(), [0.1, 0.2])} and Uniform(sds) == Uniform([1, 2])
     sds[0] = 5
     assert policy == Thompson([1, 2], [0.1, 0.2]) != Thompson(sds, [0.1, 0.2])
-
-
-@pytest.mark.parametrize("policy", [DATS(), Thompson(1), GuardedDATS(), UCB(1)], ids=repr)
-@pytest.mark.parametrize("name", ["update", "probabilities", "prob_best", "flor"])
-def test_a_method_that_would_never_be_called_is_refused(policy, name):
-    with pytest.raises(TypeError, match=f"Mine.{name} would never be used"):
-        type("Mine", (type(policy),), {name: lambda self: None})(**vars(policy))
-
-
-def test_other_things_that_a_subclass_may_and_may_not_define():
-    for parent, members, message in [
-        (Thompson, {"floor": lambda self, t: 0.1}, "Mine.floor would never be used"),
-        (DATS, {"adaptive_weights": False}, "override one of score, weight"),
-        (DATS, {"gamma": 0.5}, r"give Mine\(gamma=...\)"),
-    ]:
-        with pytest.raises(TypeError, match=message):
-            type("Mine", (parent,), members)()
-
-    @dataclasses.dataclass(frozen=True)
-    class Mine(DATS):
-        gamma: float = 0.5
-        label = "mine"
-
-        def _helper(self):
-            pass
-
-    assert simulate(Mine(), ARMS, 50, 3).runs.equals(simulate(DATS(0.5), ARMS, 50, 3).runs)

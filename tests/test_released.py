@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from released import programs, studies
+from released import on_arrays, programs, studies
 
 from paperlib.cli import main
 
 HERE = Path(__file__).parent
-RELEASES = ["6548d8b", "a4bbd41", "2923fa7"]
+RELEASES = ["6548d8b", "a4bbd41", "2923fa7", "07f8cb3"]
 
 
 @pytest.fixture(params=RELEASES)
@@ -77,10 +77,27 @@ def test_results_of_a_users_own_policies_replay_as_they_were_played():
         assert_allclose(result.log(1), log, rtol=1e-12)
 
 
-def test_a_results_folder_opens_as_a_book_checks_out_and_takes_a_new_run(tmp_path, monkeypatch):
-    stored = HERE / "released" / "2923fa7"
-    results = shutil.copytree(stored / "own_results", tmp_path / "results")
-    shutil.copy(stored / "my_study.ipynb", tmp_path)
+def test_variants_and_policies_on_arrays_replay_and_play_on():
+    release = HERE / "released" / "07f8cb3"
+    results, agent, study = pickle.loads((release / "on_arrays.pickle").read_bytes())
+    expected = json.loads((release / "on_arrays.json").read_bytes())
+    stored_again = pickle.loads(pickle.dumps(results))
+    for each in results, stored_again, on_arrays.played(on_arrays.SOUND):
+        logs = [result.log(1).to_numpy(float) for result in each]
+        assert_allclose(logs, expected["logs"][: len(each)], rtol=1e-9)
+    assert_allclose(programs.stepped(agent, 1, 40), expected["stepped"], rtol=1e-9)
+    assert_allclose(study.summary(), expected["summary"])
+    variant = study["three", "variant"]
+    assert variant.policy == on_arrays.Decaying(decay=0.3)
+    assert_allclose(variant.trace(1)["estimate"].iloc[-1], variant.per_arm.loc[1, "estimate"])
+
+
+@pytest.mark.parametrize("release", RELEASES[2:], indirect=True)
+def test_a_results_folder_opens_as_a_book_checks_out_and_takes_a_new_run(
+    release, tmp_path, monkeypatch
+):
+    results = shutil.copytree(release / "own_results", tmp_path / "results")
+    shutil.copy(release / "my_study.ipynb", tmp_path)
     monkeypatch.chdir(tmp_path)
     assert main(["book", "--results", "results"]) == 0
     assert "Regret in 6 runs" in (results / "executed" / "my_study.html").read_text("utf-8")

@@ -162,11 +162,14 @@ def test_probabilities_that_are_no_distribution(answer, message):
         simulate(user_policy(probabilities=lambda self: answer), ARMS, 10, runs=1, jobs=1)
 
 
-def test_a_policy_with_randomness_of_its_own_cannot_be_replayed():
+def test_a_run_that_goes_astray_after_the_rehearsal_cannot_be_replayed():
     rng = np.random.default_rng(0)
-    result = simulate(
-        user_policy(probabilities=lambda self: rng.dirichlet([1] * 3)), ARMS, 100, 1, jobs=1
-    )
+
+    def probabilities(self):
+        self.asked = getattr(self, "asked", 0) + 1
+        return rng.dirichlet([1] * 3) if self.asked > 300 else [1, 0, 0]
+
+    result = simulate(user_policy(probabilities=probabilities), ARMS, 400, 1, jobs=1)
     with pytest.raises(RuntimeError, match="replayed"):
         result.log(0)
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,12 @@ from paperlib.logs import Log, LogWarning, load
 from paperlib.logs.labels import look_up
 from paperlib.logs.reading import Source
 from paperlib.logs.table import listed
-from paperlib.policies import Policy, plays_on_arrays
+from paperlib.policies import BuiltIn, Kind, Policy, kind_of
 from paperlib.policies.agent import Agent
+from paperlib.policies.thompson import refuse_lists
 from paperlib.policies.ucb import UCBRule
+
+INSTEAD = "give one of paperlib's policies that randomise, such as Thompson(gamma=0.5)"
 
 
 def next_probabilities(
@@ -31,21 +34,26 @@ def next_probabilities(
 
     `log` is whatever `estimate` takes, with every arm's probability, or None before the first
     batch. `horizon` is the number of rounds planned for the whole experiment. `arms` lists the
-    labels; it is needed with no log, and may add an arm that the log lacks. The arms in `retired`
-    get probability 0.
+    labels, and may add an arm that the log lacks. It is needed with no log, unless the policy has
+    its floors by label. The arms in `retired` get probability 0.
 
     Nothing is kept between calls. Each reward is scored with the probabilities that were logged
     for its round. An arm whose probability has fallen to 0 stays dropped, and the split is even
     until every other arm has had the policy's first pulls. Higher rewards count as better.
     """
     horizon = checks.whole_number("horizon", horizon, at_least=1)
-    history = _history(log, arms, horizon)
-    agent = _start(policy, len(history.labels), horizon)
-    if arms is None and agent.arms["floor"].any():
-        raise ValueError(
-            f"{policy!r} has a floor for each arm, so name the arms in that order, as in "
-            f"arms=[{listed(history.labels)}]"
+    if kind_of(policy) is not Kind.BUILT_IN:
+        raise TypeError(
+            f"next_probabilities cannot serve {type(policy).__name__}, because it cannot tell "
+            f"your own code of the logged probabilities, or of arms that come and go; {INSTEAD}"
         )
+    named = next(filter(None, map(checks.labels_of, vars(policy).values())), None)
+    history = _history(log, None if arms is None else _labels(arms), named, horizon)
+    if isinstance(arms, set | frozenset | None) and not checks.are_numbered(history.labels):
+        refuse_lists(policy, history.labels)
+    agent = cast(BuiltIn, policy)._for_arms(history.labels).start(len(history.labels), horizon)
+    if isinstance(agent.rule, UCBRule):
+        raise ValueError(f"{policy!r} would give the whole batch to one arm; {INSTEAD}")
     active = ~(_dropped(history, agent) | _retired(retired, history.labels))
     if not active.any():
         raise ValueError("every arm is retired or was dropped; keep one, or add one to arms")
@@ -84,22 +92,6 @@ def _decided(agent: Agent, log: Log, active: Flags) -> Floats:
     return pi
 
 
-def _start(policy: Any, n_arms: int, horizon: int) -> Agent:
-    """A fresh agent, if it is one whose probabilities can be replaced by the logged ones."""
-    instead = "give one of paperlib's policies that randomise, such as Thompson(gamma=0.5)"
-    if isinstance(policy, type) or not (hasattr(policy, "start") or hasattr(policy, "start_runs")):
-        raise TypeError(f"policy is {policy!r}; {instead}")
-    agent = None if plays_on_arrays(policy) else policy.start(n_arms, horizon)
-    if type(agent) is not Agent:
-        raise TypeError(
-            f"next_probabilities cannot serve {type(policy).__name__}, because it cannot tell "
-            f"your own code of the logged probabilities, or of arms that come and go; {instead}"
-        )
-    if isinstance(agent.rule, UCBRule):
-        raise ValueError(f"{policy!r} would give the whole batch to one arm; {instead}")
-    return agent
-
-
 def _joined_later(log: Log) -> Flags:
     """The arms that had no probability up to the first round whose arm was left to chance."""
     certain = np.logical_and.accumulate(log.propensities == 1).sum()
@@ -124,11 +116,15 @@ def _retired(retired: Iterable[Hashable], labels: list[Hashable]) -> Flags:
     return flags
 
 
-def _history(source: Source | Log | None, arms: Iterable[Hashable] | None, horizon: int) -> Log:
-    """The checked log, with its arms in the order of `arms`. A new arm's probabilities are 0."""
-    labels = None if arms is None else _labels(arms)
+def _history(
+    source: Source | Log | None,
+    labels: list[Hashable] | None,
+    named_by_policy: list[Hashable] | None,
+    horizon: int,
+) -> Log:
+    """The checked log, with its arms in the order of `labels`. A new arm's probabilities are 0."""
     if source is None or (isinstance(source, pd.DataFrame) and source.empty):
-        if labels is None:
+        if not (labels := labels or named_by_policy):
             raise ValueError('there is no log yet, so name the arms, as in arms=["old", "new"]')
         return Log(labels, np.zeros(0, int), np.zeros(0), np.zeros((0, len(labels))), "all", "", [])
     log = load(source)
@@ -165,4 +161,4 @@ def _labels(arms: Iterable[Hashable]) -> list[Hashable]:
     labels = list(arms) if isinstance(arms, Iterable) and not isinstance(arms, str) else []
     if len(labels) < 2 or len(set(map(str, labels))) < len(labels):
         raise ValueError(f'arms is {arms!r}; give two or more distinct labels, as ["old", "new"]')
-    return labels
+    return sorted(labels, key=str) if isinstance(arms, set | frozenset) else labels

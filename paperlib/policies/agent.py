@@ -86,6 +86,10 @@ class Agent:
         self.learn(np.array([arm]), np.array([reward]), pi[None])
 
     def _checked(self, probabilities: ArrayLike) -> Floats:
+        if labels := checks.labels_of(probabilities):  # the arms' numbers, or a row of a log
+            prefix = "p_" if str(labels[0]).startswith("p_") else ""
+            arms = [f"{prefix}{arm}" for arm in range(len(self.arms))]
+            probabilities = checks.in_order("probabilities", probabilities, arms)
         pi = checks.numbers("probabilities", probabilities, at_least=0)
         if len(pi) != len(self.arms) or abs(pi.sum() - 1) > SUM_TOLERANCE:
             raise ValueError(
@@ -121,6 +125,10 @@ class Agent:
         twin = copy.copy(self)
         twin.decide()
         return twin
+
+    def wait_for_a_whole_batch(self, batch_size: int) -> None:
+        """Decide nothing before the end of the batch in which the first pulls end."""
+        self.run["warmup"] = max(self.run["warmup"], -self.run["first_pulls_left"] % batch_size)
 
     def learn(self, pulled: Ints, rewards: Floats, probabilities: Floats) -> None:
         """Take in rounds that are already checked. A probability of NaN is an absent arm."""

@@ -1,20 +1,17 @@
-"""What every built-in policy does with its settings, and with a user's subclass of it."""
+"""What every built-in policy does with its settings."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import fields
-from types import FunctionType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from paperlib import checks
+from paperlib.policies import subclasses
 from paperlib.policies.agent import Agent
 from paperlib.policies.state import Rule
 
 
 def share(name: str, value: Any) -> float:
     return checks.number(name, value, at_least=0, at_most=1)
-
-
-def _is_ours(code: Any) -> bool:
-    return str(getattr(code, "__module__", "")).startswith("paperlib.")
 
 
 class BuiltIn:
@@ -30,34 +27,42 @@ class BuiltIn:
         """A fresh agent for one experiment of `horizon` rounds."""
         return Agent(self._rule(), n_arms, horizon)
 
+    def _for_arms(self, labels: Sequence[Hashable]) -> Self:
+        """The same policy, with any value that was given by label put in the order of `labels`."""
+        return self
+
+    def _overridden(self) -> set[str]:
+        """Which of the steps, `start` and `start_runs` are a user's own."""
+        own = subclasses.own_members(type(self)) | vars(self)
+        return own.keys() & {*self._steps, *subclasses.STARTS}
+
     def __post_init__(self) -> None:
         self._rule()
-        if not self._overrides("start", "start_runs"):  # or the user decides what is called
-            for subclass in type(self).__mro__[:-1]:
-                if not _is_ours(subclass):
-                    self._refuse_what_is_ignored(subclass)
 
-    def _overrides(self, *methods: str) -> bool:
-        return any(hasattr(self, name) and not _is_ours(getattr(self, name)) for name in methods)
+    def __init_subclass__(cls) -> None:
+        subclasses.check_definition(cls)
+        if subclasses.users_classes(cls) and "__repr__" not in subclasses.own_members(cls):
+            cls.__repr__ = BuiltIn.__repr__  # type: ignore[method-assign]  # @dataclass keeps it
 
-    def _refuse_what_is_ignored(self, subclass: type) -> None:
-        settings = vars(subclass).get("__dataclass_fields__", {})
-        for name, value in vars(subclass).items():
-            if name.startswith("_") or name in self._steps or name in settings:
-                continue
-            where = f"{subclass.__name__}.{name}"
-            if name in self.__dataclass_fields__:
-                raise TypeError(f"{where} would be ignored; give {type(self).__name__}({name}=...)")
-            if isinstance(value, FunctionType) or name in ("active", "adaptive_weights"):
-                steps = f"override one of {', '.join(self._steps)}; or " if self._steps else ""
-                raise TypeError(
-                    f"{where} would never be used by paperlib; {steps}write a start() that returns "
-                    "an agent of your own. If it is a helper of yours, begin its name with _"
-                )
+    def __new__(cls, *by_position: Any, **by_name: Any) -> Self:
+        subclasses.check_call(cls, len(by_position), by_name)
+        return super().__new__(cls)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        subclasses.refuse_taken_name(type(self), name, value)
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        """Leaves out the keywords that have their defaults."""
+        """Leaves out those of our keywords that have their defaults."""
+        own = subclasses.own_members(type(self))
         ordered = sorted(fields(self), key=lambda field: bool(field.kw_only))
-        shown = [f for f in ordered if not f.kw_only or getattr(self, f.name) != f.default]
-        settings = ", ".join(f"{field.name}={getattr(self, field.name)!r}" for field in shown)
-        return f"{type(self).__name__}({settings})"
+        shown = {
+            field.name: getattr(self, field.name)
+            for field in ordered
+            if not field.kw_only or field.name in own or getattr(self, field.name) != field.default
+        }
+        for name, value in vars(self).items():  # what a variant's own __init__ has set
+            is_other = name not in self.__dataclass_fields__ and not name.startswith("_")
+            if is_other and isinstance(value, int | float | str | tuple):
+                shown[name] = value
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in shown.items())})"

@@ -18,6 +18,7 @@ from paperlib.policies.agent import Agent
 from paperlib.policies.base import BuiltIn
 from paperlib.policies.dats_compiled import DATSRule, TwoPhase, rule_of
 from paperlib.policies.dats_runs import DATSRuns, ScoreSums, VariantAgent
+from paperlib.policies.step_results import checked
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -51,7 +52,7 @@ class Causal(BuiltIn):
     def average(self, sums: ScoreSums, score: Floats, h: Floats) -> tuple[Floats, Floats]:
         """Step 3 (A.1). μ̂ = Σ hΓ / Σ h, and σ̂² = Σ h² [(Γ − μ̂)² + 1] / (Σ h)²."""
         sums.add(score, h, recentre=not self.running_centre)
-        return sums.mean, np.sqrt(sums.scatter + self.plus_one * sums.h_squared) / sums.h
+        return sums.estimate(), np.sqrt(sums.scatter + self.plus_one * sums.h_squared) / sums.h
 
     def believe(self, sigma: Floats, t: int) -> Floats:
         """Step 4 (A.1). Each arm's mean is r̃ ~ N(μ̂, κ² σ̂²). Returns that sd."""
@@ -78,7 +79,7 @@ class Causal(BuiltIn):
 
     def share_out(self, best: Floats, active: Flags, t: int) -> Floats:
         """Step 6 (B.2). π = (1 − γ) P(r̃ is largest) + γ / |active|; `best` is that P."""
-        gamma = self.floor(t)
+        gamma = checked(self, "floor", self.floor(t), (len(best), 1))
         return (1 - gamma) * best + gamma * active / active.sum(axis=1, keepdims=True)
 
     def start_runs(self, n_arms: int, horizon: int, runs: int) -> DATSRuns:
@@ -87,7 +88,7 @@ class Causal(BuiltIn):
 
     def start(self, n_arms: int, horizon: int) -> Agent:
         """A fresh agent for one experiment of `horizon` rounds."""
-        if self._overrides(*self._steps):
+        if self._overridden() & {*self._steps}:
             return VariantAgent(self, n_arms, horizon)
         return super().start(n_arms, horizon)
 

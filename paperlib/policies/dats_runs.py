@@ -1,6 +1,7 @@
 """The agent that takes the steps of dats.py in their order, and what it remembers between them."""
 
 import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from paperlib.policies.agent import Agent
 from paperlib.policies.dats_compiled import DATS_ARM
 from paperlib.policies.quadrature import prob_best
 from paperlib.policies.state import ArmStates
+from paperlib.policies.step_results import checked
 
 NO_WEIGHT = 1e-300  # Σ h before the first score: as good as 0, but it can be divided by
 
@@ -27,6 +29,22 @@ class DATSRuns:
         self.mu = self.sigma = self.sd = self.pi = zeros
         self.sums, self.in_play, self.best = ScoreSums(zeros), zeros == 0, zeros + 1 / n_arms
 
+    @cached_property
+    def own_steps(self) -> set[str]:
+        return self.policy._overridden()
+
+    def trust_steps(self) -> None:
+        """A migration: the runs that 0.3 stored were played with no copies and no checks."""
+        self.own_steps, self.sums.hands_out_copies = set(), False
+
+    def _take(self, step: str, *arguments: Any) -> Any:
+        """A user's own step gets copies, which it may edit, and its result is checked."""
+        method = getattr(self.policy, step)
+        if step not in self.own_steps:
+            return method(*arguments)
+        copies = (x.copy("K") if isinstance(x, np.ndarray) else x for x in arguments)
+        return checked(self.policy, step, method(*copies), self.pi.shape)
+
     def update(self, arms: Ints, rewards: Floats) -> None:
         """Steps 2 and 3: score every active arm, pulled or not."""
         policy, reward = self.policy, rewards[:, None]
@@ -39,9 +57,9 @@ class DATSRuns:
             is_scored = self.in_play & (pi > 0)
             pi = np.where(is_scored, pi, 1.0)  # any value will do: these get no weight
             r_bar = mean if policy.peeking_mean else self.mean
-            self.score = policy.score(r_bar, pulled, reward, pi)
-            self.h = is_scored * policy.weight(pi, self.t)
-            self.mu, self.sigma = policy.average(self.sums, self.score, self.h)
+            self.score = self._take("score", r_bar, pulled, reward, pi)
+            self.h = is_scored * self._take("weight", pi, self.t)
+            self.mu, self.sigma = self._take("average", self.sums, self.score, self.h)
         self.pulls, self.mean, self.previous_mean, self.is_decided = pulls, mean, self.mean, False
 
     def decide(self) -> None:
@@ -54,11 +72,11 @@ class DATSRuns:
         elif self.t < policy.warmup or not (self.has_belief or self.sums.h.min() > NO_WEIGHT):
             self.pi = np.full_like(self.pulls, 1 / n_arms)
         else:
-            self.sd, self.has_belief = policy.believe(self.sigma, self.t), True
+            self.sd, self.has_belief = self._take("believe", self.sigma, self.t), True
             if policy.eliminate:
-                self.in_play = policy.drop(self.mu, self.sd, self.in_play, self.horizon)
+                self.in_play = self._take("drop", self.mu, self.sd, self.in_play, self.horizon)
             self.best = prob_best(self.mu, self.sd, self.in_play)
-            self.pi = policy.share_out(self.best.copy("F"), self.in_play, self.t)
+            self.pi = self._take("share_out", self.best, self.in_play, self.t)
 
     def probabilities(self) -> Floats:
         self.decide()
@@ -101,6 +119,8 @@ class ScoreSums:
     nothing when the rewards sit far from 0.
     """
 
+    hands_out_copies = True
+
     def __init__(self, zeros: Floats) -> None:
         self.h, self.mean = zeros + NO_WEIGHT, zeros
         self.h_squared, self.scatter = zeros.copy("K"), zeros.copy("K")
@@ -118,6 +138,10 @@ class ScoreSums:
         self.h_squared += h**2
         self._residuals += h * residual
         self.scatter = np.abs(self.scatter + residual**2)  # rounding can take a 0 below 0
+
+    def estimate(self) -> Floats:
+        """μ̂, which the caller may edit."""
+        return self.mean.copy("K") if self.hands_out_copies else self.mean
 
 
 class VariantAgent(Agent):

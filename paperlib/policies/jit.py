@@ -58,8 +58,14 @@ def _keep_in(folder: Path, dispatcher: Any) -> None:
             _CONFIG.CACHE_DIR = users_folder
 
 
+def _refuse_to_run(*arguments: Any) -> None:
+    raise RuntimeError("paperlib's policies run only as compiled code; unset NUMBA_DISABLE_JIT")
+
+
 def compiled(function: Function, subfolder: str = "") -> Function:
     """Compile a function that Python calls, at its first call, and keep it on disk."""
+    if _CONFIG.DISABLE_JIT:
+        return cast(Function, _refuse_to_run)
     dispatcher = numba.njit(**_OPTIONS)(function)
     folder = _cache_folder(inspect.getfile(function)) / subfolder
     with suppress(OSError):
@@ -79,6 +85,7 @@ def compiled_for_each_rule(function: Function) -> Function:
 
     Each family gets a folder: two processes that add to one of numba's indexes can mix them up.
     """
+    _cache_folder(inspect.getfile(function))  # from the source as it was imported
     for_family: Any = functools.cache(lambda family: compiled(function, family.__name__))
 
     @functools.wraps(function)

@@ -256,7 +256,12 @@ def prob_best(means: ArrayLike, sds: ArrayLike, active: ArrayLike | None = None)
 
     The arms lie along the last axis of `means`, and `sds` and `active` are broadcast to its shape.
     An arm that is not active gets 0. An sd of 0 is a point mass, and ties are shared.
+    A dict or a Series is matched by label, and the answer is in the order of `means`.
     """
+    given: Any = {"means": means, "sds": sds, "active": active}
+    if any(map(checks.labels_of, given.values())):
+        labels = checks.labels_of(means) or range(np.atleast_1d(means).shape[-1])
+        means, sds, active = (checks.in_order(name, x, labels) for name, x in given.items())
     means, sds = _numbers("means", means), _numbers("sds", sds)
     if means.ndim == 0 or means.shape[-1] == 0:
         raise ValueError(f"means is {means.tolist()}; give a number an arm, such as [0.1, 0.3]")

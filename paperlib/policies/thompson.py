@@ -4,14 +4,16 @@ The belief is N(r̄, κ² sd² / n). Thompson sampling sets π = (1 − γ) P(la
 a floor f for each arm, π = (1 − Σ f) P(largest) + f. The A/B test keeps π = 1 / K.
 """
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from paperlib import checks
+from paperlib.arms import EachArm
 from paperlib.checks import LARGEST_REWARD, Floats
 from paperlib.policies import steps
 from paperlib.policies.agent import Agent
@@ -101,33 +103,58 @@ def _share_out(run: Run, arms: ArmStates, slots: Slots, gamma: float) -> None:
 
 @dataclass(frozen=True, repr=False)
 class _OnAverages(BuiltIn):
-    sd: float | Sequence[float] | Floats | str | None = None
+    sd: EachArm | str | None = field(default=None, hash=False)  # a dict has no hash
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.__setstate__(vars(self))
 
     def __setstate__(self, settings: dict[str, Any]) -> None:
-        """Keep a number for each arm as a tuple, which can be compared and cannot be changed."""
+        """Keep the numbers for each arm in a tuple or a dict of our own, which can be compared."""
         vars(self).update(settings)
-        for name in ("sd", "gamma"):
-            if np.ndim(settings.get(name, 0)):
+        for name in settings.keys() & {"sd", "gamma"}:
+            if checks.labels_of(settings[name]):
+                vars(self)[name] = {label: float(x) for label, x in settings[name].items()}
+            elif np.ndim(settings[name]):
                 vars(self)[name] = tuple(np.asarray(settings[name], float).tolist())
+
+    def _for_arms(self, labels: Sequence[Hashable]) -> Self:
+        policy = copy.copy(self)
+        given = {name: vars(self)[name] for name in vars(self).keys() & {"sd", "gamma"}}
+        policy.__setstate__({name: checks.in_order(name, x, labels) for name, x in given.items()})
+        return policy
 
     def _rule(self) -> ThompsonRule:
         if self.sd is None or isinstance(self.sd, str):
             if self.sd not in (None, "per_arm"):
                 raise ValueError(f"sd is {self.sd!r}; give a number, one an arm, None or 'per_arm'")
             return ThompsonRule(2, knows_sd=False, pools=self.sd is None)
-        checks.one_or_each("sd", self.sd, np.size(self.sd), at_least=0, below=LARGEST_REWARD)
+        _as_given("sd", self.sd, at_least=0, below=LARGEST_REWARD)
         return ThompsonRule(1, knows_sd=True, pools=False)
 
     def _agent(self, n_arms: int, horizon: int, takes_turns: bool) -> Agent:
         agent = Agent(self._rule(), n_arms, horizon, takes_turns)
         agent.arms["seen_estimate"] = np.nan
         if not isinstance(self.sd, str | None):
-            agent.arms["known_sd"] = checks.one_or_each("sd", self.sd, len(agent.arms))
+            agent.arms["known_sd"] = checks.one_or_each("sd", self.sd, range(len(agent.arms)))
         return agent
+
+
+def _as_given(name: str, values: Any, **limits: float) -> Floats:
+    """The checked numbers, before we know the arms."""
+    labels = checks.labels_of(values) or range(np.size(values))
+    return checks.one_or_each(name, values, labels, **limits)
+
+
+def refuse_lists(policy: object, labels: Sequence[Hashable], sds: Sequence[float] = ()) -> None:
+    """For arms whose order is not the user's. Their own `sds` are in the right order."""
+    for name, values in vars(policy).items() if isinstance(policy, _OnAverages) else ():
+        if name in ("sd", "gamma") and isinstance(values, tuple) and values != tuple(sds):
+            example = ", ".join(f"{label!r}: ..." for label in labels)
+            raise ValueError(
+                f"{name} is the list {list(values)}, and nothing says which arm each value is for; "
+                f"give the values by label, as in {name}={{{example}}}"
+            )
 
 
 @dataclass(frozen=True, repr=False)
@@ -135,28 +162,28 @@ class Thompson(_OnAverages):
     """Gaussian Thompson sampling on sample averages.
 
     `sd` is the rewards' known sd (one, or one an arm), None for the pooled sample sd, or
-    "per_arm" for each arm's own. `gamma` is the share of even exploration, or a list of each arm's
-    own floor. For `warmup` rounds after the first pulls, every arm counts as equally likely best.
-    `kappa` widens the belief, as in DATS.
+    "per_arm" for each arm's own. `gamma` is the share of even exploration, or each arm's own floor,
+    as in {"control": 0.25, "new": 0.04}. For `warmup` rounds after the first pulls, every arm
+    counts as equally likely best. `kappa` widens the belief, as in DATS.
     """
 
-    gamma: float | Sequence[float] | Floats = 0.0
+    gamma: EachArm = field(default=0.0, hash=False)
     warmup: int = field(default=0, kw_only=True)
     kappa: float = field(default=1.0, kw_only=True)
 
     def _rule(self) -> ThompsonRule:
         gamma, warmup = 0.0, checks.whole_number("warmup", self.warmup)
-        if not np.ndim(self.gamma):
+        if not (np.ndim(self.gamma) or checks.labels_of(self.gamma)):  # type: ignore[arg-type]
             gamma = share("gamma", self.gamma)
-        elif (whole := checks.numbers("gamma", self.gamma, at_least=0).sum()) > 1 + 1e-9:
+        elif (whole := _as_given("gamma", self.gamma, at_least=0).sum()) > 1 + 1e-9:
             raise ValueError(f"the floors in gamma sum to {whole:g}; give at most 1 in all")
         kappa = checks.number("kappa", self.kappa, above=0, below=1e30)
         return super()._rule()._replace(allocates=True, gamma=gamma, warmup=warmup, kappa=kappa)
 
     def start(self, n_arms: int, horizon: int) -> Agent:
         agent = self._agent(n_arms, horizon, takes_turns=True)
-        if isinstance(self.gamma, tuple):
-            agent.arms["floor"] = checks.one_or_each("gamma", self.gamma, len(agent.arms))
+        if np.iterable(self.gamma):
+            agent.arms["floor"] = checks.one_or_each("gamma", self.gamma, range(len(agent.arms)))
         return agent
 
 

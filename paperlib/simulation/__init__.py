@@ -4,11 +4,12 @@ import math
 
 from paperlib import checks
 from paperlib.arms import Arms
-from paperlib.policies import Policy
+from paperlib.policies import Kind, Policy, kind_of
+from paperlib.policies.thompson import refuse_lists
 from paperlib.simulation import cache, fresh
 from paperlib.simulation.experiment import Experiment
 from paperlib.simulation.parallel import spread
-from paperlib.simulation.players import CompiledPlayer
+from paperlib.simulation.rehearsal import rehearse
 from paperlib.simulation.result import Result
 
 
@@ -30,17 +31,14 @@ def simulate(
     else every core for a built-in policy and this process for any other. After the first pulls,
     probabilities, drops and stops change only at the multiples of `batch_size` rounds. A run's
     stop is the first round in which one arm's P(largest) reaches `stop_at`; it plays on to the
-    horizon all the same.
+    horizon all the same. A user's policy is first rehearsed, and refused if it does not repeat.
     """
-    if isinstance(policy, type):
-        raise TypeError(f"policy is the class {policy.__name__}; give {policy.__name__}(...)")
-    if not (hasattr(policy, "start") or hasattr(policy, "start_runs")):
-        raise TypeError(
-            f"policy is {policy!r}; give an object with start(n_arms, horizon), or with "
-            "start_runs(n_arms, horizon, runs)"
-        )
+    is_built_in = kind_of(policy) is Kind.BUILT_IN
     if not isinstance(arms, Arms):
         raise TypeError(f"arms is {arms!r}; give arms such as Gaussian(means, sd)")
+    arms.refuse_unknown_gaps()
+    if not arms.has_given_order:
+        refuse_lists(policy, arms.labels, arms.sds.tolist())
     runs = checks.whole_number("runs", runs, at_least=1)
     experiment = Experiment(
         # Copies, so that a run replays whatever is done to the originals afterwards.
@@ -51,7 +49,6 @@ def simulate(
         batch_size=checks.whole_number("batch_size", batch_size, at_least=1),
         stop_at=checks.number("stop_at", stop_at, above=0.5, below=1),
         runs=runs,
-        reseeds=True,
     )
     checks.fits_in_memory(
         f"{runs:,} runs on {experiment.n_arms:,} arms",
@@ -59,13 +56,16 @@ def simulate(
         3 * runs * experiment.outcome_type.itemsize,
         "ask for fewer runs, or split them over several seeds",
     )
-    in_threads = isinstance(experiment.player(), CompiledPlayer)
+    if is_built_in:
+        experiment.player()  # refuses settings that do not fit the arms, before any worker starts
+    else:
+        rehearse(experiment)
     chunk_runs = experiment.together if experiment.together > 1 else None
     outcomes = cache.cached_runs(
         experiment.key,
         runs,
         lambda missing: spread(
-            experiment.outcomes, missing, experiment.horizon, jobs, in_threads, chunk_runs
+            experiment.outcomes, missing, experiment.horizon, jobs, is_built_in, chunk_runs
         ),
     )
     return Result(experiment, outcomes)

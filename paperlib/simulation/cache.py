@@ -35,7 +35,8 @@ EDITED = (
 
 
 def _source_digest() -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in SOURCE_FILES)).hexdigest()
+    sources = (path.read_bytes() for path in SOURCE_FILES if path.exists())
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 _AS_IMPORTED = _source_digest()

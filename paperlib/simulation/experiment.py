@@ -1,8 +1,8 @@
 """The runs of an experiment, each from its own random streams, in blocks of bounded size."""
 
 import copy
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,9 @@ from numpy.random import Generator, SeedSequence, default_rng
 
 from paperlib.arms import Arms, Bernoulli, Bounded, Drifting, Gaussian, RandomGaussian
 from paperlib.checks import Floats, Ints
-from paperlib.policies import Policy, plays_on_arrays
+from paperlib.policies import BuiltIn, Kind, Policy, kind_of
 from paperlib.policies.agent import Agent
+from paperlib.policies.dats_runs import DATSRuns
 from paperlib.policies.jit import compiled
 from paperlib.simulation import fresh
 from paperlib.simulation.players import Block, CompiledPlayer, PythonPlayer
@@ -35,10 +36,21 @@ class Experiment:
     seed: int
     batch_size: int
     stop_at: float
-    # These defaults are a migration: a result stored by 0.2 or earlier has neither field, and
-    # replays with its policy's generators left as they were.
-    runs: int = 1
-    reseeds: bool = False
+    runs: int
+    # A stored result replays as it was played. Before 3, a policy's generators were left as they
+    # were. Before 4, so were the global ones, and a variant's steps were trusted.
+    version: int = 4
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"runs": 1, "version": 3 if state.get("reseeds") else 2} | state  # a migration
+        vars(self).update({field.name: state[field.name] for field in fields(self)})
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.policy)
 
     @property
     def n_arms(self) -> int:
@@ -59,80 +71,85 @@ class Experiment:
             + [(name, float, (self.n_arms,)) for name in per_arm]
         )
 
-    @cached_property
+    @property
     def together(self) -> int:
         """How many runs one agent plays at once."""
-        return RUNS_IN_LOCKSTEP if plays_on_arrays(self.policy) else 1
+        return RUNS_IN_LOCKSTEP if self.kind is Kind.ON_ARRAYS else 1
 
     def group_of(self, run: int) -> range:
         """The runs that are played at once with this one."""
         first = run - run % self.together
         return range(first, max(min(first + self.together, self.runs), run + 1))
 
-    @property
-    def _is_built_in(self) -> bool:
-        return type(self.policy).__module__.startswith("paperlib.") and self.together == 1
+    @cached_property
+    def _in_order(self) -> Any:
+        """The policy, with any value for each arm in the order of our arms."""
+        policy = self.policy
+        return policy._for_arms(self.arms.labels) if isinstance(policy, BuiltIn) else policy
 
     @cached_property
     def _fresh_agent(self) -> Agent:
         """Copying it for each run is quicker than checking the settings again."""
-        policy: Any = self.policy
-        return policy.start(self.n_arms, self.horizon)
+        return self._in_order.start(self.n_arms, self.horizon)
 
     @property
     def key(self) -> Any:
         """All that decides a run's numbers; None where a user's own code or data has a say."""
         steady = self.arms.arms if type(self.arms) is Drifting else self.arms
         is_ours = type(steady) in (Gaussian, RandomGaussian, Bernoulli, Bounded)
-        if not (is_ours and self._is_built_in):
+        if not (is_ours and self.kind is Kind.BUILT_IN):
             return None
         agent = self._fresh_agent
         settings = repr(agent.rule), agent.run.item(), agent.arms.tolist()
         return settings, self.arms, self.horizon, self.seed, self.batch_size, self.stop_at
 
-    def player(self, run: int = 0) -> CompiledPlayer | PythonPlayer:
-        """A fresh agent for the group of `run`, with the player that suits it."""
-        if self.together > 1:
-            group = self.group_of(run)
-            agent = self._users_agent(group.start, "start_runs", len(group))
-            shape = len(group), self.n_arms
-            return PythonPlayer(agent, shape, group.start, self.batch_size, self.stop_at)
-        if self._is_built_in:
-            agent = copy.copy(self._fresh_agent)
-        else:
-            agent = self._users_agent(run, "start")
-        # A subclass may override a method, which the compiled loop would never call.
-        if type(agent) is Agent:
+    def player(self, group: range | None = None) -> CompiledPlayer | PythonPlayer:
+        """A fresh agent for a group of runs, by default the first, with its player."""
+        if self.kind is Kind.BUILT_IN:
+            return CompiledPlayer(copy.copy(self._fresh_agent), self.batch_size, self.stop_at)
+        group, streams = group or self.group_of(0), fresh.Globals()
+        runs = (len(group),) if self.kind is Kind.ON_ARRAYS else ()
+        with streams.in_use():
+            agent = self._users_agent(group.start, *runs)
+        if type(agent) is Agent:  # a user's start() may just hand on one of ours
             return CompiledPlayer(agent, self.batch_size, self.stop_at)
-        return PythonPlayer(agent, (self.n_arms,), run, self.batch_size, self.stop_at)
+        shape = *runs, self.n_arms
+        return PythonPlayer(agent, streams, shape, group.start, self.batch_size, self.stop_at)
 
-    def _users_agent(self, run: int, start: str, *runs: int) -> Any:
-        # A policy may be its own agent, or share arrays with it, and must not learn across runs.
-        policy = fresh.copy_of(self.policy)
-        held = fresh.generators(fresh.parts_of(policy)) if self.reseeds else []
-        fresh.reseed(held, SeedSequence(self.seed, spawn_key=(run, 2)))
-        agent = getattr(policy, start)(self.n_arms, self.horizon, *runs)
-        name = f"{type(policy).__name__}.{start}()"
+    def _users_agent(self, run: int, *runs: int) -> Any:
+        start = "start_runs" if runs else "start"
+
+        def reseed(generators: list[Any], use: int) -> None:
+            if self.version >= 3:
+                seeds = SeedSequence(self.seed, spawn_key=(run, use))
+                fresh.reseed(generators, seeds, children_too=self.version >= 4)
+            if self.version >= 4:
+                fresh.reseed_globals(SeedSequence(self.seed, spawn_key=(run, use + 2)))
+
+        def begin() -> tuple[Any, list[Any]]:
+            # A policy may be its own agent, or share arrays with it, and must not outlive the run.
+            policy = fresh.copy_of(self._in_order)
+            reseed(held := fresh.generators(policy), use=2)
+            agent = getattr(policy, start)(self.n_arms, self.horizon, *runs)
+            return fresh.with_own_generators(agent), held
+
+        agent, held = begin()
         for method in ("probabilities", "update"):
             if not callable(getattr(agent, method, None)):
                 raise TypeError(
-                    f"{name} returned {agent!r}, which has no {method}(); return an agent with "
-                    "probabilities() and update(arm, reward)"
+                    f"{type(self.policy).__name__}.{start}() returned {agent!r}, which has no "
+                    f"{method}(); return an agent with probabilities() and update(arm, reward)"
                 )
-        parts = fresh.parts_of(agent)
-        for inner in parts:
-            # A wrapped agent of ours is asked as its first pulls end. Unwrapped, it would not
-            # decide before the end of that batch.
-            if isinstance(inner, Agent):
-                rest_of_batch = -inner.run["first_pulls_left"] % self.batch_size
-                inner.run["warmup"] = max(inner.run["warmup"], rest_of_batch)
-        generators = fresh.generators(parts) if self.reseeds else []
-        if any(fresh.has_been_drawn_from(each) for each in generators if each not in held):
-            raise ValueError(
-                f"{name} returns an agent whose random generator was drawn from before the run "
-                "could give it a stream of its own; make the generator in __init__"
-            )
-        fresh.reseed(generators, SeedSequence(self.seed, spawn_key=(run, 3)))
+        generators = fresh.generators(agent)
+        if any(each not in held for each in generators):
+            users = fresh.generators(begin()[0])  # what two agents share is the user's own object
+            generators = [each for each in generators if each not in users]
+        reseed(generators, use=3)
+        for part in fresh.parts_of(agent):
+            if isinstance(part, Agent):  # wrapped, it is asked as soon as its first pulls end
+                part.wait_for_a_whole_batch(self.batch_size)
+            elif isinstance(part, DATSRuns) and self.version < 4:
+                part.trust_steps()
         return agent
 
     def outcomes(self, runs: range, played: Callable[[int], None]) -> Any:
@@ -147,17 +164,18 @@ class Experiment:
 
     def play(
         self,
-        group: range,
+        group: Sequence[int],
         outcomes: Any,
         keep_probabilities: bool = False,
         traced: int | None = None,
         rounds: int = 0,
+        player: CompiledPlayer | PythonPlayer | None = None,
     ) -> Iterator[Block]:
         """Yield the blocks of one group of runs, and fill in their zeroed `outcomes` on the way.
 
         `traced` is the place in the group of a run whose state is kept. `rounds` ends it early.
         """
-        rounds, player = rounds or self.horizon, self.player(group.start)
+        rounds, player = rounds or self.horizon, player or self.player(self.group_of(group[0]))
         runs, n_arms = len(group), self.n_arms
         # With a generator for each purpose, the size of the blocks changes no result.
         choice_rngs = [stream(self.seed, run, 0) for run in group]

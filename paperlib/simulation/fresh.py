@@ -1,19 +1,22 @@
 """A fresh start for a user's policy in each run: a copy of it, with random streams of its own."""
 
+# ruff: noqa: NPY002 - the global generators are what this file is about
+
 import copy
-import inspect
 import io
 import pickle
 import random
+import threading
 from collections.abc import Iterator
-from types import FunctionType
+from contextlib import contextmanager
+from types import BuiltinMethodType
 from typing import Any
 
 import numpy as np
 from numpy.random import BitGenerator, Generator, RandomState, SeedSequence
 
-# The generators behind np.random.normal and random.random belong to the whole process.
-_GLOBAL_GENERATORS = np.random.normal.__self__, random.random.__self__  # type: ignore  # noqa: NPY002
+_GLOBAL_GENERATORS = np.random.normal.__self__, random.random.__self__  # type: ignore
+_GLOBALS_IN_USE = threading.RLock()
 
 
 def _can_be_copied(part: Any) -> bool:
@@ -24,14 +27,11 @@ def _can_be_copied(part: Any) -> bool:
         return False
 
 
-def _is_frozen_distribution(part: Any) -> bool:
-    kind = type(part)
-    return kind.__module__.startswith("scipy.stats") and kind.__name__.endswith("_frozen")
-
-
 def _is_generator(part: Any) -> bool:
-    kinds = Generator, BitGenerator, RandomState, random.Random
-    return isinstance(part, kinds) or _is_frozen_distribution(part)
+    kind = type(part)
+    is_frozen = kind.__module__.startswith("scipy.stats") and kind.__name__.endswith("_frozen")
+    is_plain = isinstance(part, Generator | BitGenerator | RandomState | random.Random)
+    return is_frozen or (is_plain and part not in _GLOBAL_GENERATORS)
 
 
 def parts_of(whole: Any) -> list[Any]:
@@ -44,12 +44,6 @@ def parts_of(whole: Any) -> list[Any]:
             if id(part) in found:
                 return True
             found[id(part)] = part
-            if isinstance(part, FunctionType):  # it may have closed over a generator
-                held = list(inspect.getclosurevars(part).nonlocals.values())
-                found.update({id(each): each for each in held if _is_generator(each)})
-            elif isinstance(part, type):
-                held = [value for kind in part.__mro__ for value in vars(kind).values()]
-                found.update({id(each): each for each in held if _is_generator(each)})
             is_numbers = isinstance(part, np.ndarray) and not part.dtype.hasobject
             return True if is_numbers or _is_generator(part) or not _can_be_copied(part) else None
 
@@ -57,31 +51,42 @@ def parts_of(whole: Any) -> list[Any]:
     return list(found.values())
 
 
+def generators(whole: Any) -> list[Any]:
+    return list(filter(_is_generator, parts_of(whole)))
+
+
 def copy_of(policy: Any) -> Any:
     """A deep copy. It shares with the original only what cannot be copied, such as an open file."""
-    try:
-        return copy.deepcopy(policy)
-    except (TypeError, ValueError, RuntimeError, NotImplementedError):
-        shared = [part for part in parts_of(policy) if not _can_be_copied(part)]
-    for part in shared:
-        if part is policy or (isinstance(part, Iterator) and not isinstance(part, io.IOBase)):
-            raise TypeError(
-                f"{type(policy).__name__} cannot be copied because of a {type(part).__name__}, so "
-                "each run would go on from the last; make that object in start()"
-            )
-    return copy.deepcopy(policy, {id(part): part for part in shared})
+    copies: dict[int, Any] = {}
+    for part in parts_of(policy):
+        if isinstance(part, BuiltinMethodType) and _is_generator(part.__self__):
+            copies[id(part)] = getattr(copy.deepcopy(part.__self__, copies), part.__name__)
+        elif not (_can_be_copied(part) or hasattr(part, "__deepcopy__")):
+            if part is policy or (isinstance(part, Iterator) and not isinstance(part, io.IOBase)):
+                raise TypeError(
+                    f"{type(policy).__name__} cannot be copied because of a {type(part).__name__}, "
+                    "so each run would go on from the last; make that object in start()"
+                )
+            copies[id(part)] = part
+    return with_own_generators(copy.deepcopy(policy, copies))
 
 
-def generators(parts: list[Any]) -> list[Any]:
-    return [part for part in parts if _is_generator(part) and part not in _GLOBAL_GENERATORS]
+def with_own_generators(thing: Any) -> Any:
+    """Give `thing` a copy of each generator on its class, which is then left as it is."""
+    on_class = {k: v for kind in type(thing).__mro__ for k, v in vars(kind).items()}
+    if held := {name: value for name, value in on_class.items() if _is_generator(value)}:
+        own = copy.deepcopy(held) | vars(thing)
+        vars(thing).clear()  # the order of the generators decides which stream each gets
+        vars(thing).update(own)
+    return thing
 
 
-def reseed(generators: list[Any], seeds: SeedSequence) -> None:
+def reseed(generators: list[Any], seeds: SeedSequence, children_too: bool) -> None:
     """Put each generator at the start of a stream of its own, whatever its seed was."""
     for generator, seed in zip(generators, seeds.spawn(len(generators)), strict=True):
         if isinstance(generator, Generator | BitGenerator):
             bits: Any = getattr(generator, "bit_generator", generator)
-            bits.state = type(bits)(seed).state
+            bits.__setstate__((type(bits)(seed).state, seed if children_too else bits.seed_seq))
         elif isinstance(generator, RandomState):
             generator.seed(seed.generate_state(4))
         elif isinstance(generator, random.Random):
@@ -90,11 +95,30 @@ def reseed(generators: list[Any], seeds: SeedSequence) -> None:
             generator.random_state = np.random.default_rng(seed)
 
 
-def has_been_drawn_from(generator: Any) -> bool:
-    if isinstance(generator, Generator | BitGenerator):
-        bits: Any = getattr(generator, "bit_generator", generator)
-        return repr(bits.state) != repr(type(bits)(bits.seed_seq).state)
-    # A Mersenne Twister starts at the end of its 624 words, and its first draw wraps round.
-    if isinstance(generator, RandomState):
-        return generator.get_state()[2] < 623  # type: ignore
-    return type(generator) is random.Random and generator.getstate()[1][-1] < 624
+def reseed_globals(seeds: SeedSequence) -> None:
+    words = seeds.generate_state(8)
+    np.random.seed(words[:4])
+    random.seed(words[4:].astype("<u4").tobytes())
+
+
+class Globals:
+    """The generators behind `np.random.normal` and `random.random`, as one run has left them."""
+
+    def __init__(self) -> None:
+        self.states = np.random.get_state(legacy=False), random.getstate()
+
+    def put_in_place(self) -> None:
+        np.random.set_state(self.states[0])
+        random.setstate(self.states[1])
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """They belong to the whole process, so one thread at a time borrows and returns them."""
+        with _GLOBALS_IN_USE:
+            users = Globals()
+            try:
+                self.put_in_place()
+                yield
+            finally:
+                self.states = Globals().states
+                users.put_in_place()

@@ -1,7 +1,6 @@
 """Spreading runs over joblib's workers, with a progress bar and a prompt Ctrl-C."""
 
 import functools
-import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -55,17 +54,21 @@ def _workers(jobs: int | None, in_threads: bool) -> int:
 
 
 def _pool(jobs: int, in_threads: bool) -> joblib.Parallel:
-    prefer = "threads" if in_threads else "processes"
+    with joblib.parallel_config() as chosen:
+        prefer = chosen["prefer"]
+    if prefer not in ("threads", "processes"):
+        prefer = "threads" if in_threads else "processes"
     backend, _ = joblib.parallel.get_active_backend(prefer=prefer)
+    # joblib would reuse idle workers, which still have the user's modules as they once were. It
+    # starts new ones when the initializer differs, and no two partials are equal.
+    initializer = getattr(backend, "backend_kwargs", {}).get("initializer") or object
     return joblib.Parallel(
         jobs,
         prefer=prefer,
         return_as="generator" if backend.supports_return_generator else "list",
         batch_size=1,
         pre_dispatch=jobs if jobs > 0 else "2*n_jobs",  # a Dask cluster heeds no other limit
-        # joblib reuses processes that were set up alike, with whatever they once imported.
-        initializer=str,
-        initargs=(uuid.uuid4(),),
+        initializer=functools.partial(initializer),
     )
 
 

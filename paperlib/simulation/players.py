@@ -17,6 +17,7 @@ from paperlib.policies.dats_runs import DATSRuns
 from paperlib.policies.jit import compiled, compiled_for_each_rule, inlined
 from paperlib.policies.state import ArmStates, Rule, Run, Slots, beliefs
 from paperlib.policies.ucb import UCBRule
+from paperlib.simulation.fresh import Globals
 
 # Arms × rounds in a block: small enough for little memory and a prompt Ctrl-C.
 BLOCK_CELLS = 262_144
@@ -125,10 +126,16 @@ class PythonPlayer:
     randomises = True
 
     def __init__(
-        self, agent: Any, shape: tuple[int, ...], first_run: int, batch_size: int, stop_at: float
+        self,
+        agent: Any,
+        streams: Globals,
+        shape: tuple[int, ...],
+        first_run: int,
+        batch_size: int,
+        stop_at: float,
     ) -> None:
         self.agent, self.shape, self.batch_size, self.stop_at = agent, shape, batch_size, stop_at
-        self.on_arrays, self.first_run = len(shape) == 2, first_run
+        self.streams, self.on_arrays, self.first_run = streams, len(shape) == 2, first_run
         runs, n_arms = table = shape if self.on_arrays else (1, *shape)
         self.block_rounds = min(max(GROUP_CELLS // (runs * n_arms), 1), 2_000)
         self.has_belief = hasattr(agent, "prob_best")
@@ -141,6 +148,10 @@ class PythonPlayer:
         self.state_type = DATS_ARM if isinstance(agent, DATSRuns) else None
 
     def play(self, block: Block) -> None:
+        with self.streams.in_use():
+            self._play(block)
+
+    def _play(self, block: Block) -> None:
         noise, scale, shift = map(np.array, zip(*block.payouts, strict=True))
         # Each round's numbers are put side by side, which is far quicker to read.
         draws, noise = block.draws.T.copy(), noise.T.copy()

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paperlib.checks import Floats, number, numbers, whole_number
+from paperlib.checks import Floats, in_order, number, numbers, whole_number
 
 
 def checked(name: str, values: ArrayLike, **limits: float) -> Floats:
@@ -58,9 +58,11 @@ def scored_rounds(**arrays: ArrayLike) -> list[Floats]:
     return list(tables.values())
 
 
-def one_an_arm(name: str, values: ArrayLike, n_arms: int, **limits: float) -> Floats:
-    """A flat array with one finite number for each arm."""
-    array = numbers(name, values, **limits)
+def one_an_arm(name: str, values: ArrayLike, table: ArrayLike, **limits: float) -> Floats:
+    """One finite number for each column of `table`. A dict or a Series is matched by label."""
+    n_arms = np.shape(table)[1]
+    labels = getattr(table, "columns", range(n_arms))
+    array = numbers(name, in_order(name, values, labels), **limits)
     if len(array) != n_arms:
         raise ValueError(f"{name} has {len(array)} values; give one for each of the {n_arms} arms")
     return array

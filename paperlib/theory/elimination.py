@@ -90,9 +90,10 @@ def regret_decomposition(
     gaps: ArrayLike, pulls: ArrayLike, good: ArrayLike, deadlines: ArrayLike
 ) -> RegretDecomposition:
     """Split regret as A.2 does. `pulls` and `good` have a row a run and a column a worse arm."""
+    table = pulls  # its columns may name the arms
     pulls, good = rounds_by_arms(pulls=checked("pulls", pulls, at_least=0), good=good)
-    gaps = one_an_arm("gaps", gaps, pulls.shape[1], above=0)
-    deadlines = one_an_arm("deadlines", deadlines, pulls.shape[1], above=0)
+    gaps = one_an_arm("gaps", gaps, table, above=0)
+    deadlines = one_an_arm("deadlines", deadlines, table, above=0)
     return RegretDecomposition(
         on_good=(gaps * pulls * good).sum(axis=1),
         on_bad=(gaps * pulls * (1 - good)).sum(axis=1),

@@ -16,9 +16,9 @@ from paperlib.theory.scores import score_variance
 
 def increments(pi: ArrayLike, score: ArrayLike, means: ArrayLike) -> Floats:
     """D_{t,a}, defined after display (7)."""
-    pi, score = scored_rounds(pi=pi, score=score)
-    weight = np.sqrt(checked("pi", pi, at_least=0, at_most=1))
-    return np.where(pi > 0, weight * (score - one_an_arm("means", means, pi.shape[1])), 0.0)
+    p, score = scored_rounds(pi=pi, score=score)
+    weight = np.sqrt(checked("pi", p, at_least=0, at_most=1))
+    return np.where(p > 0, weight * (score - one_an_arm("means", means, pi)), 0.0)
 
 
 def martingale(pi: ArrayLike, score: ArrayLike, means: ArrayLike) -> Floats:
@@ -35,11 +35,11 @@ def predictable_variation(
     pi: ArrayLike, mean_before: ArrayLike, means: ArrayLike, sds: ArrayLike
 ) -> Floats:
     """Σ E[D² | H] = Σ [σ² + (1 − π)(r̄ − μ)²], the second of the two sums after display (7)."""
-    pi, mean_before = scored_rounds(pi=pi, mean_before=mean_before)
-    active = checked("pi", pi, at_least=0, at_most=1) > 0
-    error = np.where(active, mean_before - one_an_arm("means", means, pi.shape[1]), 0.0)
-    sds = one_an_arm("sds", sds, pi.shape[1], at_least=0)
-    return (active * score_variance(np.where(active, pi, 1.0), sds, error)).cumsum(axis=0)
+    p, mean_before = scored_rounds(pi=pi, mean_before=mean_before)
+    active = checked("pi", p, at_least=0, at_most=1) > 0
+    error = np.where(active, mean_before - one_an_arm("means", means, pi), 0.0)
+    sds = one_an_arm("sds", sds, pi, at_least=0)
+    return (active * score_variance(np.where(active, p, 1.0), sds, error)).cumsum(axis=0)
 
 
 def variance_sum(pi: ArrayLike, sigma: ArrayLike) -> Floats:
