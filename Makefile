@@ -21,7 +21,7 @@ check: $(READY)
 
 lab: $(READY)
 	PATH="$$PWD/.venv/bin:$$PATH" $(RUN) jupyterlab $(LAB_OPTIONS) \
-		--ServerApp.root_dir=. notebooks/00_start_here.ipynb
+		--LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb
 
 lint: $(READY)
 	$(RUN) ruff check .

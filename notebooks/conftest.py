@@ -2,7 +2,7 @@
 
 import os
 
-from paperlib.notebook import NO_HINT
+from paperlib.notebook.keyboard import NO_HINT
 from paperlib.runner.normalise import ADDRESS
 
 os.environ["TQDM_DISABLE"] = os.environ[NO_HINT] = "1"

@@ -70,7 +70,7 @@ def test_every_setting_is_in_the_key(store, played):
 
 
 def test_a_users_own_code_and_data_are_never_kept(store):
-    regrets(type("Mine", (DATS,), {})())
+    regrets(type("Mine", (DATS,), {"floor": lambda self, t: 0.1})())
     regrets(arms=type("Mine", (Gaussian,), {})([0, 1], 1))
     regrets(arms=Resampled({"a": [0, 1], "b": [1, 2]}))
     regrets(arms=Sampled([stats.norm(), stats.norm(1)]))
@@ -163,10 +163,16 @@ def test_reproduce_uses_it_without_a_trace_unless_told_not_to(checkout, tmp_path
     monkeypatch.setenv(cache.VARIABLE, str(tmp_path / "cache"))
     regrets()
     code = "from paperlib import *\nsimulate(DATS(), Gaussian(means, 1), 20, 2)"
-    checkout.add("01_demo", code)
+    checkout.add("01_demo", code, 'report.table(pd.DataFrame({"x": [1]}), "demo", "")')
     assert main(["reproduce", "--fresh"]) == main(["check"]) == 0
     assert not Path(tmp_path / "cache").exists()
     fresh = checkout.contents()
     for _ in ("cold", "warm"):
         assert main(["reproduce"]) == 0
         assert len(list(tmp_path.rglob("output.pkl"))) == 1 and checkout.contents() == fresh
+
+
+def test_a_source_file_that_vanishes_counts_as_an_edit(monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "SOURCE_FILES", [*cache.SOURCE_FILES[1:], tmp_path / "gone.py"])
+    with pytest.warns(UserWarning, match="source was edited"):
+        assert cache.cached_runs(None, 2, list) == [0, 1]

@@ -78,10 +78,17 @@ def test_two_notebooks_cannot_share_a_name(committed, tmp_path):
     assert committed.contents() == before
 
 
-def test_a_withdrawn_notebook_takes_its_files_along(committed):
-    folder.publish(committed.figures, "02_b", None)
-    assert {path.stem for path in committed.figures.glob("*.csv")} == {"a", "claims"}
-    assert list(manifests.read(committed.figures)) == ["01_a"]
+def test_a_run_leaves_the_results_of_a_notebook_that_is_gone(committed):
+    (committed.root / "notebooks" / "02_b.ipynb").unlink()
+    assert main(["reproduce"]) == 0
+    assert {path.stem for path in committed.figures.glob("*.csv")} == {"b", "old", "claims"}
+
+
+def test_a_check_that_compares_nothing_fails(checkout, capsys):
+    checkout.add("01_a")
+    results(checkout.root / "study", "01_a", {})
+    assert main(["check", "--against", "study"]) == 1
+    assert "nothing to compare" in capsys.readouterr().err
 
 
 def test_equal_results_of_one_notebook_agree(committed, tmp_path):

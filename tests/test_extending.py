@@ -77,6 +77,9 @@ def test_the_worked_example_puts_a_method_on_the_papers_figures(tmp_path):
         assert last == pytest.approx(expected, rel=1e-5)
     for name in ("semisynthetic_table", "sensitivity_table", "synthetic_averages"):
         assert "{Ours}" in (tmp_path / "paperlib-paper" / f"{name}.tex").read_text()
+    document = (tmp_path / "paperlib-paper" / "paper.tex").read_text()
+    assert "do not give that to TS or UCB or Ours" in document
+    assert "As reconstructed" not in document and "as reconstructed" not in document
     assert "{mine}" in (tmp_path / "skewed.tex").read_text()
     # The same run shows that a reading reaches all three notebooks.
     reading = {name: value for name, value in READING.items() if name != "ts_sd"}

@@ -130,8 +130,13 @@ def test_a_reader_changes_a_parameter_and_back_loops_and_pastes_a_solution(opene
     lab.edit("kappa = 1.0", "kappa = 3.0")
     lab.command("notebook:run-all-cells")
     assert lab.figure("semisynthetic_headline") != first
+    verdicts = lab.cell("report.verdicts").locator(".jp-OutputArea")
+    expect(verdicts).to_contain_text("Changed parameters: kappa = 3.0")
+    expect(verdicts).not_to_contain_text("Our default reading")
     lab.edit("kappa = 3.0", "kappa = 1.0")
-    lab.run("kappa = 1.0", "notebook.start", "semisynthetic_table", "semisynthetic_reconstructed")
+    lab.run("kappa = 1.0")
+    lab.run_new("assert runs == 16")
+    lab.run("notebook.start", "semisynthetic_table", "semisynthetic_reconstructed")
     lab.run_new("assert previous is study")
     assert lab.faults() == []
     lab.command("notebook:run-all-cells")

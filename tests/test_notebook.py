@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import PARAMETERS
+from IPython import InteractiveShell
 
 from paperlib import notebook
-from paperlib.notebook import Report, parameters, project
+from paperlib.notebook import Report, folder, keyboard, parameters, project
+from paperlib.studies.verdicts import Condition, Verdict
 
 CELL = parameters.literals(PARAMETERS)
 
@@ -82,7 +84,7 @@ def test_a_derived_default_is_refused():
         parameters.literals("runs = 2\nhorizon = 10 * runs")
 
 
-def test_by_hand_nothing_is_saved_stamped_moved_or_refused(checkout):
+def test_by_hand_nothing_is_saved_moved_or_refused(checkout):
     Report("01_demo", checkout.figures, CELL)
     before = checkout.contents()
     edits = {"seed": 1e2, "means": print, "quick": True, "previous": 7, "out": "figures"}
@@ -90,8 +92,45 @@ def test_by_hand_nothing_is_saved_stamped_moved_or_refused(checkout):
     assert namespace == edits | {"runs": 16} and repr(namespace["seed"]) == "100"
     figure, _ = plt.subplots(figsize=(6, 1))
     report.figure(figure, "demo", pd.DataFrame({"x": [1]}), "A caption.")
-    assert not figure.texts and not report.note
+    report.save()
+    assert figure.texts and report.note.endswith("conclusions. Changed parameters: seed = 100.")
     assert checkout.contents() == before and not Path(project.SCRATCH).exists()
+
+
+def test_by_hand_the_note_and_the_quick_sizes_follow_the_parameters_cell(checkout, capsys):
+    Report("01_demo", checkout.figures, CELL)
+    shell, cell = InteractiveShell(), PARAMETERS.replace("quick = False", "quick = True")
+    shell.run_cell(PARAMETERS)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(keyboard, "get_ipython", lambda: shell)
+        patch.setattr(keyboard, "_listeners", [])
+        report = notebook.start("01_demo", shell.user_ns, quick={"runs": 16})
+    assert report.note == ""
+    shell.run_cell(cell)
+    assert shell.user_ns["runs"] == 16 and report.note == parameters.QUICK_NOTE
+    shell.run_cell("runs = 512")
+    assert shell.user_ns["runs"] == 512 and report.note.endswith("runs = 512.")
+
+
+@pytest.mark.parametrize(("now", "then"), [("", ""), ("Quick run.", ""), ("", "Changed.")])
+def test_only_a_default_runs_verdicts_stand_under_our_default_reading(now, then, monkeypatch):
+    said, holds = [], [Condition("gap", -9, 1)]
+    monkeypatch.setattr(Report, "say", said.append)
+    Report("01_demo", note=now).verdicts([Verdict("", "", holds, "", closest=holds)], note=then)
+    assert ("Our default reading" in said[0]) == (not now + then) and now + then in said[0]
+
+
+def test_a_papers_captions_leave_out_the_policies_that_were_added(checkout):
+    cell = CELL | {"policy": "", "means": [0.125] * 30}
+    Report("01_demo", checkout.figures, cell)
+    changes = {"policy": "Ours=mine:Decay(decay=0.3)", "means": [0.25] * 30}
+    run = project.Instructions("01_demo", "stage", parameters.as_source(cell), [], paper=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(project.RUN_VARIABLE, json.dumps(run))
+        notebook.start("01_demo", cell | changes).table(pd.DataFrame({"x": [1]}), "demo", "")
+    folder.publish(Path("paper"), "01_demo", Path("stage"))
+    document = Path("paper/paper.tex").read_text()
+    assert document.count("0.25") == 30 and "Decay" not in document
 
 
 def test_by_hand_an_edited_size_wins_over_the_quick_size(checkout):

@@ -3,9 +3,12 @@
 import subprocess
 import sys
 
+import nbformat
 import papermill
 import pytest
+from nbclient import NotebookClient
 
+from paperlib.cli import main
 from paperlib.notebook import manifests
 
 SAVES = 'report.table(pd.DataFrame({"runs": [runs], "mean": [means[0]]}), "demo", "")'
@@ -13,7 +16,10 @@ SAVES = 'report.table(pd.DataFrame({"runs": [runs], "mean": [means[0]]}), "demo"
 
 @pytest.fixture
 def mine(checkout):
-    return lambda *cells: checkout.add("mine", *cells).rename("mine.ipynb")
+    checkout.add("01_demo")
+    return lambda *cells, end="report.save()": checkout.add("mine", *cells, end).rename(
+        "mine.ipynb"
+    )
 
 
 def run(path, **parameters):
@@ -51,16 +57,57 @@ def test_a_notebook_whose_file_has_another_name_saves_too(checkout, mine):
     saved = manifests.read(checkout.root / "study")["mine"]["parameters"]
     assert saved == {"seed": 3, "runs": 16, "means": [0.0, 0.1], "quick": True}
 
+    with pytest.raises(papermill.PapermillExecutionError, match="would remove .*demo.csv"):
+        run(mine(SAVES.replace("demo", "another")).rename("third.ipynb"))
+    assert [path.name for path in checkout.root.glob("study/*.csv")] == ["demo.csv"]
+
+
+def test_a_copy_that_keeps_the_originals_name_leaves_its_results(checkout, mine):
+    copy = mine(SAVES.replace("demo", "another")).rename("copy.ipynb")
+    run(mine(SAVES))
+    before = checkout.contents()
+    with pytest.raises(papermill.PapermillExecutionError, match="the name of its own file"):
+        run(copy)
+    assert checkout.contents() == before
+
+
+def test_a_notebook_without_the_call_is_told_at_its_start(checkout, mine, capfd):
+    path = mine(SAVES, end="1 + 1")
+    with pytest.raises(papermill.PapermillExecutionError, match="report.save()") as refusal:
+        run(path)
+    assert refusal.value.exec_count == 3
+    NotebookClient(nbformat.read(path, 4)).execute()  # as nbconvert does, with no folder asked for
+    assert "only if its last cell is report.save()" in capfd.readouterr().err
+    assert not (checkout.root / "paperlib-output").exists()
+
+
+def test_an_early_exit_or_a_cell_that_may_fail_saves_nothing(checkout, mine, capsys):
+    assert main(["reproduce", str(mine(SAVES, end="1 + 1")), "--out", "study"]) == 0
+    earlier = (checkout.root / "study" / "demo.csv").read_text()
+    path = mine("import sys\nsys.exit(0)", SAVES)
+    run(path, runs=1)
+    assert main(["reproduce", str(path), "--out", "study"]) == 1
+    assert "ended early in cell In [3]" in capsys.readouterr().err
+
+    notebook = nbformat.read(mine("1 / 0", SAVES), 4)
+    notebook.cells[3].metadata.tags = ["raises-exception"]
+    nbformat.write(notebook, path)
+    with pytest.raises(papermill.PapermillExecutionError):
+        run(path, runs=1)
+    assert main(["reproduce", str(path), "--out", "study", "-p", "runs", "1"]) == 1
+    assert "tagged raises-exception" in capsys.readouterr().err
+    assert (checkout.root / "study" / "demo.csv").read_text() == earlier
+
 
 def test_a_misspelt_parameter_is_refused(mine):
     with pytest.raises(papermill.PapermillExecutionError, match="'sed'.*did you mean 'seed'"):
         run(mine(), sed=3)
 
 
-def test_results_that_cannot_be_saved_fail_the_run(checkout, mine, capfd):
-    with pytest.raises(RuntimeError):
+def test_results_that_cannot_be_saved_fail_the_run(checkout, mine):
+    (checkout.root / "study").mkdir()
+    with pytest.raises(papermill.PapermillExecutionError, match="demo.csv is not ours"):
         run(mine(SAVES, "from pathlib import Path\nPath('study/demo.csv').write_text('mine')"))
-    assert "demo.csv is not ours" in capfd.readouterr().err
     assert (checkout.root / "study" / "demo.csv").read_text() == "mine"
 
 

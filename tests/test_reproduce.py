@@ -269,3 +269,21 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "paperlib.cli" in imported and "reproduce" in result.stdout
     assert not imported & {"matplotlib", "numba", "pandas", "papermill", "scipy"}
+
+
+def test_the_folder_in_the_parameters_cell_is_used_and_git_passes_over_its_pages(checkout):
+    saves = 'report.table(pd.DataFrame({"x": [1]}), "demo", "")'
+    checkout.add("01_demo", saves, parameters='runs = 1\nout = "mine"')
+    assert main(["reproduce"]) == 0 and not checkout.figures.exists()
+    subprocess.run(["git", "init", "-q", "mine"], check=True)
+    kept = subprocess.check_output(["git", "-C", "mine", "ls-files", "-o", "--exclude-standard"])
+    assert kept.decode().split() == [
+        *(".gitignore", ".paperlib-digests.json", "README.md", "demo.csv"),
+        *("executed/01_demo.ipynb", "manifests/01_demo.json", "record.json"),
+    ]
+
+
+def test_a_notebook_that_runs_the_command_on_itself_is_told_and_does_not_wait(checkout):
+    path = checkout.add("01_demo", f'!"{sys.executable}" -m paperlib reproduce')
+    assert main(["reproduce"]) == 0
+    assert "in a terminal" in nbformat.read(path, 4).cells[-1].outputs[0].text

@@ -58,7 +58,7 @@ def test_each_scan_finds_its_fault():
 def test_after_the_solutions_every_cell_shows_what_it_did_before(path, tmp_path, monkeypatch):
     """They run again from the last to the first, so that none can mend what a later one needs."""
     monkeypatch.setenv("TQDM_DISABLE", "1")  # a slow simulation would show a progress bar
-    parameters, set_up, *others = (cell.source for cell in code_cells(path))
+    parameters, set_up, *others, _saves = (cell.source for cell in code_cells(path))
     pasted = cells.solutions(nbformat.read(path, 4))
     sources = [f"{parameters}\nquick = True", set_up, *others, *pasted, *reversed(others)]
     notebook = new_notebook(cells=[new_code_cell(source) for source in sources])

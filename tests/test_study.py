@@ -241,7 +241,10 @@ def test_a_policy_can_be_given_a_label():
         ("DATS", "module:Name"),
         ("nowhere:X", "nowhere.py"),
         ("mine.py:Greedy", "leave out the .py, as in mine:Greedy"),
-        ("paperlib:DATS(0.1), UCB(2)", r"cannot read 'UCB\(2\)'; write each as module:Name"),
+        (
+            "paperlib:DATS(0.1), UCB(2)",
+            r"cannot read 'UCB\(2\)' in the parameter policy; write each as module:Name",
+        ),
         ("UCB(2), A=paperlib:DATS", "cannot read"),
         ("A=paperlib:DATS, A=paperlib:TSDR", "'A' is given twice"),
         ("paperlib:X", "defines no X"),
@@ -252,3 +255,21 @@ def test_a_policy_can_be_given_a_label():
 def test_a_bad_reference_says_why(reference, message):
     with pytest.raises(ValueError, match=message):
         lineups.yours(reference)
+
+
+def test_one_scenarios_metrics_stand_side_by_side_in_a_paper():
+    figure = sweep(EVEN, {"one": SCENARIOS["quiet"]}, 20, 2).plot(paper=True)
+    assert figure.get_figheight() < 0.6 * figure.get_figwidth()
+    assert all(ax.get_xlabel() and ax.get_ylabel() for ax in figure.axes)
+
+
+@pytest.mark.parametrize("value", [Uniform(), "TS, known sd"])
+def test_a_parameter_that_a_loop_has_overwritten_is_named(value):
+    with pytest.raises(ValueError, match="parameter policy.*run the parameters cell"):
+        lineups.yours(value)
+
+
+def test_help_that_only_some_policies_get_is_put_in_words():
+    assert lineups.who_got_help(DATS(), ["TS"]) == ""
+    said = lineups.who_got_help(DATS(kappa=0.7, warmup=60), ["TS", "Ours"])
+    assert "κ = 0.7 and a warm-up of 60 rounds" in said and said.endswith("TS or Ours")

@@ -59,6 +59,8 @@ def test_the_second_verdict_is_also_the_worst_and_a_claim_without_one_gets_a_das
         "| --- | --- | --- | --- | --- |",
         "| Wins | B.2 | **not reproduced** | **inconclusive** |  |",
         "| Grows | A.2 | **proved for κ₂** | – |  |",
+        "",
+        verdicts.CLOSEST_HELP,
     ]
     assert "Closest reading, reproduced: a -3" in rows[0]["evidence"]
     assert "Variant if bold, not reproduced" in rows[1]["evidence"]

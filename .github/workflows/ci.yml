@@ -9,7 +9,7 @@ on:
 permissions:
   contents: read
 
-# A branch's runs go one at a time and in order, so an older push never deploys over a newer one.
+# A branch's runs go one at a time, so two deployments never overlap. Their order is not promised.
 concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
 

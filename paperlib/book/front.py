@@ -122,7 +122,8 @@ def _verdicts(heading: str, chapters: Sequence[Chapter], library: Library) -> li
         used.add(found[1])
         return f"[{found[1]}](#{_anchor(found[1])})"
 
-    table = NAME.sub(linked_once, library.said(as_markdown(rows)))
+    is_default = not any(chapter.note for chapter in chapters)
+    table = NAME.sub(linked_once, library.said(as_markdown(rows, is_default=is_default)))
     for name in reversed(NAMES):  # a meaning may rest on an earlier name
         if name in used:
             used.update(NAME.findall(NAMES[name]))

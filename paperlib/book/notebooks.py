@@ -15,10 +15,13 @@ ANSWER = re.compile(r"<details>\s*<summary>.*?</summary>(.*?)</details>", re.S)
 
 
 def read(path: Path) -> Notebook:
+    """Without its `report.save()`, which is no part of a chapter or of a student's copy."""
     try:
-        return nbformat.read(path, as_version=4)
+        notebook = nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise RunError(f"{path} is no notebook ({error}); restore it, or run it again") from None
+    notebook.cells = [cell for cell in notebook.cells if cell.source != "report.save()"]
+    return notebook
 
 
 def tags(cell: Cell) -> list[str]:

@@ -6,6 +6,7 @@ README.md, claims.csv     the gallery and the verdicts, both built from the mani
 index.html, executed/     each notebook as it ran, and the book of them
 .paperlib-book.json       the files that make up that book
 .paperlib-digests.json    each file as we wrote it; any other is the user's
+.gitignore                keeps the book out of git
 record.json               versions, parameters and seeds
 paper.tex                 with --paper, a document of all the figures and tables
 """
@@ -47,9 +48,9 @@ def refuse_foreign(folder: Path, names: Iterable[str]) -> None:
 
 
 def publish(
-    folder: Path, notebook: str, stage: Path | None, pages: Mapping[str, bytes] | None = None
+    folder: Path, notebook: str, stage: Path, pages: Mapping[str, bytes] | None = None
 ) -> None:
-    """Put the run of a notebook that lies in `stage` in the place of its last, or withdraw that.
+    """Put the run of a notebook that lies in `stage` in the place of that notebook's last.
 
     `pages` are further files of that run. The folder's book is then outdated, and is removed.
     """
@@ -58,17 +59,17 @@ def publish(
         outdated = {*INDEXES, *PAPER_INDEXES, *executed(notebook), *_book(folder)}
         if notebook in made:
             outdated |= manifests.files(notebook, made.pop(notebook))
-        files = dict(pages or {})
-        if stage:
-            manifest = manifests.read(stage)[notebook]
-            names = manifests.files(notebook, manifest)
-            _refuse_shared(notebook, names, made)
-            files |= {name: (stage / name).read_bytes() for name in sorted(names)}
-            made = dict(sorted((made | {notebook: manifest}).items()))
-            record[notebook] = {"parameters": manifest["parameters"], **gallery.environment()}
+        manifest = manifests.read(stage)[notebook]
+        names = manifests.files(notebook, manifest)
+        _refuse_shared(notebook, names, made)
+        files = {**(pages or {}), **{name: (stage / name).read_bytes() for name in sorted(names)}}
         refuse_foreign(folder, files)
-        ran = {name for name in made if name != notebook and (folder / executed(name)[0]).exists()}
-        indexes = gallery.indexes(folder, made, record, ran | {notebook} if pages else ran)
+
+        made = dict(sorted((made | {notebook: manifest}).items()))
+        record[notebook] = {"parameters": manifest["parameters"], **gallery.environment()}
+        others_with_copy = {x for x in made if x != notebook and (folder / executed(x)[0]).exists()}
+        with_copy = others_with_copy | ({notebook} if pages else set())
+        indexes = gallery.indexes(folder, made, record, with_copy)
         files |= {name: text.encode() for name, text in indexes.items()}
         _change_ours(folder, dict.fromkeys(sorted(outdated)) | files)
 
@@ -94,8 +95,8 @@ def _refuse_shared(notebook: str, names: set[str], made: dict[str, manifests.Man
     for other, manifest in made.items():
         if shared := names & manifests.files(other, manifest):
             raise RunError(
-                f"{notebook} and {other} both make {min(shared)}; rename one, "
-                f"or run {other} first if it no longer makes it"
+                f"{notebook} and {other} both make {min(shared)}; rename one. If {other} no "
+                f"longer makes it, run {other} first, or delete manifests/{other}.json"
             )
 
 

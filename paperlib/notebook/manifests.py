@@ -22,6 +22,7 @@ class Manifest(TypedDict):
     passages: NotRequired[dict[str, str]]  # generated text for the README and the docs
     single_runs: NotRequired[list[str]]  # the figures and tables that follow runs one by one
     paper: NotRequired[bool]
+    paper_note: NotRequired[str]  # the note as it ends a paper's captions
 
 
 def read(folder: Path) -> dict[str, Manifest]:

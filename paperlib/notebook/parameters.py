@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import textwrap
 from collections.abc import Iterable
 from datetime import date
 from numbers import Integral, Real
@@ -17,6 +18,8 @@ from paperlib.notebook.project import RunError, suggest
 Values = dict[str, Any]
 
 CONTROLS = ("quick", "out")  # every notebook has these, and they are no part of its experiment
+ADDITIONS = ("policy", "policy_runs", "estimators")  # these put a user's own beside ours
+QUICK_NOTE = "Quick run: too small to support conclusions."
 UNTAGGED = (
     "has no cell tagged 'parameters' with lines such as runs = 64, so none can be set; tag that "
     "cell (in JupyterLab, under Common Tools in the right sidebar)"
@@ -105,6 +108,12 @@ def changes(values: Values, usual: Values) -> Values:
         for name, value in values.items()
         if name not in CONTROLS and value != usual[name]
     }
+
+
+def note(is_quick: bool, changed: Values, longest: int = 10**6) -> str:
+    """What sets a run apart from the committed one."""
+    shown = ", ".join(textwrap.shorten(line, longest) for line in as_source(changed))
+    return " ".join([QUICK_NOTE] * is_quick + [f"Changed parameters: {shown}."] * bool(changed))
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str], place: str) -> None:

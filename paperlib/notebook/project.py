@@ -11,6 +11,7 @@ from paperlib.checks import RunError
 PACKAGE = Path(__file__).resolve().parents[1]
 SCRATCH = "paperlib-output"  # in the working directory, for runs that must not touch figures/
 RUN_VARIABLE = "PAPERLIB_RUN"  # holds the Instructions, as JSON
+NO_FAILED_CELLS = "Even a cell tagged raises-exception must not fail; catch its error with try"
 FIGURES = {"figure3": "toy_domain", "figure4": "sensitivity"}  # of the paper's supplement
 ADVICE = (
     "The paper's figures are figure3 and figure4, and semisynthetic and synthetic reconstruct the "

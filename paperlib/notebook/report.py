@@ -3,7 +3,7 @@
 import io
 import textwrap
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
@@ -18,11 +18,12 @@ from paperlib.escaping import as_code, has_labels, short_number, to_csv, to_late
 from paperlib.notebook import manifests
 from paperlib.notebook.gallery import as_json
 from paperlib.notebook.manifests import Manifest
+from paperlib.notebook.parameters import QUICK_NOTE
+from paperlib.notebook.project import RunError
 from paperlib.plots import paper, sliders, words
 from paperlib.plots.style import TRUETYPE
 from paperlib.studies.verdicts import Verdict, as_markdown
 
-QUICK_NOTE = "Quick run: too small to support conclusions."
 RED = "#B00020"
 DPI = 150
 SCREEN_DPI = 100
@@ -38,17 +39,33 @@ class Report:
         notebook: str,
         stage: Path | None = None,
         parameters: dict[str, Any] | None = None,
-        note: str = "",
-        for_paper: bool = False,
+        note: str | Callable[[], str] = "",
+        paper_note: str | None = None,
     ) -> None:
-        self._notebook, self._stage, self._for_paper = notebook, stage, for_paper
-        self.note = note  # empty at full size with the default parameters
+        """With a `paper_note`, the results are for a paper, whose captions end with that note."""
+        self._notebook, self._stage, self._note = notebook, stage, note
+        self._for_paper, self._is_saved = paper_note is not None, False
+        self.on_save: Callable[[], None] | None = None
         self._manifest = Manifest(
-            note=note, parameters=parameters or {}, figures={}, tables={}, claims=[]
+            note=self.note, parameters=parameters or {}, figures={}, tables={}, claims=[]
         )
-        if for_paper:
-            self._manifest["paper"] = True
+        if paper_note is not None:
+            self._manifest.update({"paper": True, "paper_note": paper_note})
         self._write({})
+
+    @property
+    def note(self) -> str:
+        """What sets this run apart from the committed one; empty if nothing does."""
+        return self._note() if callable(self._note) else self._note
+
+    def save(self) -> None:
+        """Say that the notebook has ended. Under papermill, its results then go to their folder.
+
+        At the keyboard this does nothing, and `paperlib reproduce` sees the end for itself.
+        """
+        if self.on_save:
+            self.on_save()
+            self._is_saved = True
 
     def figure(
         self,
@@ -110,17 +127,20 @@ class Report:
         self._write({})
         self.say(text)
 
-    def verdicts(self, verdicts: Sequence[Verdict], section: str = "") -> None:
+    def verdicts(self, verdicts: Sequence[Verdict], section: str = "", note: str = "") -> None:
         """Show verdicts in short, and hand them in with their evidence for claims.csv.
 
         Elsewhere their notes link to the section of this notebook that is headed `section`.
+        `note` is the report's note from when their experiment ran, which by hand may be long ago.
         """
         rows = [verdict.row() for verdict in verdicts]
         slug = quote(section.replace(" ", "-"), safe=":,?'")  # as JupyterLab names a heading
         links = [f"{self._notebook}.ipynb#{slug}"] if section else []
         self._manifest["claims"] += [row | {"links": links} for row in rows]
         self._write({})
-        self.say(as_markdown(rows))
+        note = note or self.note
+        table = as_markdown(rows, is_default=not note)
+        self.say(f"{table}\n\n{as_code(note)}" if note else table)
 
     def _refuse_bad(self, name: str, table: pd.DataFrame) -> None:
         if not manifests.NAME.fullmatch(name) or name in ("claims", "paper"):
@@ -148,6 +168,8 @@ class Report:
         self._write({f"{name}.{suffix}": data for suffix, data in files.items()})
 
     def _write(self, files: dict[str, str | bytes]) -> None:
+        if self._is_saved:
+            raise RunError("this result comes after report.save(); make that the last cell")
         if self._stage:
             (self._stage / manifests.MANIFESTS).mkdir(parents=True, exist_ok=True)
             listing = {f"{manifests.MANIFESTS}/{self._notebook}.json": as_json(self._manifest)}

@@ -1,18 +1,22 @@
 """A run by bare papermill, which tells its kernel neither which file it runs nor what it set."""
 
 import atexit
-import os
 import re
 import shutil
+import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from IPython import get_ipython
+from IPython.core.inputtransformer2 import TransformerManager
 
-from paperlib.notebook import folder, manifests, parameters, project, writing
+from paperlib.notebook import folder, manifests, parameters, project
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import Instructions, RunError
+
+NEEDS_SAVE = "saves its results only if its last cell is report.save(), or under paperlib reproduce"
+INJECTED = "# Parameters\n"  # how papermill opens the cell that it adds
 
 
 def is_unattended() -> bool:
@@ -44,26 +48,46 @@ def instructions(name: str, namespace: Values, sizes: Values | None) -> Instruct
     return Instructions(name, stage, parameters.as_source(defaults), injected=[])
 
 
-def publish_at_the_end(run: Instructions, target: Path) -> None:
-    """Move the results into `target` if papermill gets through every cell.
+def publisher(run: Instructions, out: str | None) -> Callable[[], None]:
+    """What `report.save()` is to do. Whatever would stop it is said now, as far as we can tell."""
+    path, target = project.find_notebook(run.name), project.scratch_folder(out)
+    folder.refuse_foreign(target, manifests.files(run.name, manifests.expected(path)))
+    skipped = manifests.code_cells(path, "skip-execution")
+    cells = _own_code([cell for cell in manifests.code_cells(path) if cell not in skipped])
+    if not (cells and ".save()" in cells[-1]):
+        if path and out:
+            raise RunError(f"{path.name} {NEEDS_SAVE}; add that cell to get them in {out}")
+        # papermill does not show a cell's output in the terminal.
+        print(f"paperlib: {run.name} {NEEDS_SAVE}.", file=sys.__stderr__, flush=True)
 
-    It then asks for the kernel's description, and waits for the answer. It also asks after a cell
-    has failed, but not after an interruption.
-    """
-    with writing.locked(target):
-        expected = manifests.expected(project.find_notebook(run.name))
-        folder.refuse_foreign(target, manifests.files(run.name, expected))
-    shell = get_ipython()
-    describe = shell.kernel.kernel_info_request
+    def publish() -> None:
+        if hasattr(sys, "last_value"):  # the last error that a cell raised
+            raise RunError(f"a cell failed, so nothing is saved. {project.NO_FAILED_CELLS}")
+        history = get_ipython().history_manager.input_hist_raw
+        if path and cells != _own_code([TransformerManager().transform_cell(x) for x in history]):
+            raise RunError(
+                f"the cells that ran are not those of {path}, so nothing is saved. If this is a "
+                "copy, give notebook.start the name of its own file, and run papermill in its "
+                "folder. Keep report.save() in the last cell"
+            )
+        if not path:
+            _refuse_to_remove(run, target)
+        folder.publish(target, run.name, Path(run.stage))
+        print(f"The results are in {out or project.SCRATCH}")
 
-    def finish(*request: Any) -> Any:
-        shell.kernel.shell_handlers["kernel_info_request"] = describe
-        try:
-            if shell.last_execution_succeeded:
-                folder.publish(target, run.name, Path(run.stage))
-        except RunError as error:
-            shell.kernel.log.error("paperlib: %s", error)
-            os._exit(1)  # with no cell left to fail, only this makes papermill fail
-        return describe(*request)
+    return publish
 
-    shell.kernel.shell_handlers["kernel_info_request"] = finish
+
+def _own_code(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip() and not cell.startswith(INJECTED)]
+
+
+def _refuse_to_remove(run: Instructions, target: Path) -> None:
+    """With no file to go by, the earlier results under this name may be another notebook's."""
+    earlier, now = (manifests.read(place).get(run.name) for place in (target, Path(run.stage)))
+    lost = earlier and now and manifests.files(run.name, earlier) - manifests.files(run.name, now)
+    if lost:
+        raise RunError(
+            f"saving as {run.name} would remove {target / min(lost)}. Give notebook.start the "
+            "name of this notebook's file, and run papermill in its folder"
+        )

@@ -52,23 +52,28 @@ def panels(
     legend_columns: int = 4,
     line: str = "policy",
 ) -> Figure:
-    """A grid of `draw_curves`: a row a metric, and a column for each value of `by`."""
+    """A grid of `draw_curves`: a row a metric, and a column for each value of `by`.
+
+    If `by` has one value, the metrics stand side by side.
+    """
     drawable = [name for name in table if f"{name}_low" in table]
     if isinstance(metrics, str) or not set(metrics) <= set(drawable):
         raise ValueError(f"metrics is {metrics!r}; give a list from {', '.join(drawable)}")
     groups, looks = table.groupby(by, sort=False), line_looks(table[line])
-    size = max(2.3 * len(groups) + 0.6, 6.5), 1.9 * len(metrics) + 1.2
+    shape = (len(metrics), len(groups)) if len(groups) > 1 else (1, len(metrics))
+    size = max(2.3 * shape[1] + 0.6, 6.5), 1.9 * shape[0] + 1.2
     fig = plt.figure(figsize=size, FigureClass=JournalFigure)
-    axes = fig.subplots(len(metrics), len(groups), sharex=True, squeeze=False)
+    grid = fig.subplots(*shape, sharex=True, squeeze=False)
+    axes = grid.reshape(len(metrics), len(groups))
     for column, (name, rows) in zip(axes.T, groups, strict=True):
         column[0].set_title(for_plot(name))
         for ax, metric in zip(column, metrics, strict=True):
             draw_curves(ax, rows, metric, x, line, looks)
-            ax.set(xlabel=ax.get_xlabel() if ax is column[-1] else "")
-            ax.set(ylabel=ax.get_ylabel() if column[0] is axes[0, 0] else "")
+    plt.setp(grid[:-1].ravel().tolist(), xlabel="")
+    plt.setp(axes[:, 1:].ravel().tolist(), ylabel="")
     for row, metric in zip(axes, metrics, strict=True):
         if metric in SHARES:
-            share_scale(row)
+            share_scale(list(row))
     if title:
         fig.suptitle(for_plot(title))
     legend_below(fig, legend_columns)

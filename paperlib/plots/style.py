@@ -44,7 +44,7 @@ COLOURS = {
 
 def colours(labels: Iterable[Hashable]) -> dict[Hashable, str]:
     """The colour of each label; a user's own policy gets one that none of ours has."""
-    spare = itertools.cycle([INDIGO, OLIVE, "#44AA99", "#AA4499"])
+    spare = itertools.cycle([OLIVE, "#AA4499", "#44AA99", INDIGO])
     chosen = {}
     for label in dict.fromkeys(labels):
         names = [name for name in COLOURS if str(label).startswith(name)]

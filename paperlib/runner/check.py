@@ -61,6 +61,9 @@ def check(
         if is_figures:
             problems += out_of_step(project.root(), fresh, exact=not reasons)
         count = len(list(fresh.glob("*.csv")))
+        made = manifests.read(fresh).values()
+        if not any(each["figures"] or each["tables"] or each["claims"] for each in made):
+            problems.append("the notebooks saved no table, so there was nothing to compare")
     advice = f"The fresh results are in {out}." if out else "--out DIR keeps the fresh results."
     if problems:
         if is_figures and project.checkout():

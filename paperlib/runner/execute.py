@@ -26,7 +26,7 @@ from tqdm import tqdm
 
 from paperlib.notebook import Report, manifests
 from paperlib.notebook.parameters import as_source
-from paperlib.notebook.project import PACKAGE, RUN_VARIABLE, Instructions, RunError
+from paperlib.notebook.project import NO_FAILED_CELLS, PACKAGE, RUN_VARIABLE, Instructions, RunError
 from paperlib.runner.normalise import normalise
 from paperlib.runner.plan import Job, Options
 
@@ -131,12 +131,20 @@ def _execute(job: Job, kernel: Kernel) -> NotebookNode:
             stderr_file=sys.stderr,
         )
     except papermill.PapermillExecutionError as error:
-        raise RunError(f"{name} failed in cell In [{error.exec_count}]: {_cause(error)}") from None
+        has_tag = any("raises-exception" in cell.metadata.tags for cell in notebook.cells)
+        cause = f"{_cause(error)}\n{NO_FAILED_CELLS}" if has_tag else _cause(error)
+        raise RunError(f"{name} failed in cell In [{error.exec_count}]: {cause}") from None
     except RuntimeError as error:
         raise RunError(f"{name} failed: {error}, perhaps for lack of memory") from None
     finally:
         if kernel.has_kernel:
             asyncio.run(kernel.shutdown_kernel(now=True))  # type: ignore[arg-type]
+    for cell in notebook.cells:  # papermill takes sys.exit(0) for a success
+        if any(output.output_type == "error" for output in cell.get("outputs", [])):
+            raise RunError(
+                f"{name} ended early in cell In [{cell.execution_count}], so nothing is saved; "
+                "let every cell run to its end"
+            )
     if name not in manifests.read(kernel.stage):
         advice = "its figures are only in the executed notebook; docs/extending.md has an example"
         tqdm.write(f"{name} does not call notebook.start, so {advice}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,6 +44,11 @@ class Job(NamedTuple):
 
 def plan(names: Sequence[str], overrides: Values, new_defaults: bool = False) -> list[Job]:
     """Give each notebook the overrides that it knows, and refuse bad ones before anything runs."""
+    if project.RUN_VARIABLE in os.environ:
+        raise RunError(
+            "a notebook that paperlib is running has called paperlib in turn; take that cell out, "
+            "and give the command in a terminal"
+        )
     planned = []
     known: Values = {}
     paths = project.choose_notebooks(names)

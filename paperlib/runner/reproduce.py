@@ -34,8 +34,9 @@ def reproduce(
 ) -> Path:
     """Run the notebooks, and return the folder that holds the results."""
     overrides = dict(overrides or {})
-    out = overrides.pop("out", out) or (PAPER_FOLDER if options.paper else None)
+    out = overrides.pop("out", out)
     planned = plan(names, overrides, new_defaults)
+    out = out or _out_of_cells(planned) or (PAPER_FOLDER if options.paper else None)
     checkout = None if options.paper or options.style else _checkout_to_refresh(planned, out)
     if new_defaults and not checkout:
         raise RunError("--new-defaults works in a checkout, without --quick or any other change")
@@ -51,12 +52,16 @@ def reproduce(
     with writing.locked(target):  # to the end, so that the book is of these very results
         refuse_files_in_the_way(target, planned, options.paper)
         workers.try_scheduler(options.scheduler)
-        if checkout:
-            for gone in manifests.read(target).keys() - {p.stem for p in project.all_notebooks()}:
-                folder.publish(target, gone, None)
         run_all(planned, options, finished)
         book_of_results(target)
     return target
+
+
+def _out_of_cells(planned: list[Job]) -> str | None:
+    outs = {job.path.name: job.cell["out"] for job in planned if job.cell.get("out")}
+    if len(set(outs.values())) > 1:
+        raise RunError(f"the notebooks set out differently ({outs}); choose one folder with --out")
+    return next(iter(outs.values()), None)
 
 
 def publish(target: Path, job: Job, notebook: NotebookNode, stage: Path) -> None:

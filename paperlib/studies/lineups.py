@@ -3,23 +3,14 @@
 import ast
 import pkgutil
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from paperlib import checks
 from paperlib.arms import Arms
 from paperlib.checks import RunError
 from paperlib.estimators import Estimator, Weighted
-from paperlib.policies import (
-    DATS,
-    TSDR,
-    TSIPW,
-    UCB,
-    DATSClipping,
-    Policy,
-    Thompson,
-    plays_on_arrays,
-)
+from paperlib.policies import DATS, TSDR, TSIPW, UCB, DATSClipping, Kind, Policy, Thompson, kind_of
 from paperlib.studies.study import Entry, Study, Tuned, policy_for, sweep
 
 RECONSTRUCTED = "as reconstructed"
@@ -61,22 +52,38 @@ def thompson(ts_sd: str) -> tuple[str, Entry]:
     return f"TS, assumed sd {float(ts_sd):g}", Thompson(float(ts_sd))
 
 
+def who_got_help(ours: Any, others: Iterable[str]) -> str:
+    """A sentence on the κ and the warm-up that we gave to `ours` alone; empty if there are none."""
+    given = [f"κ = {ours.kappa:g}"] * (ours.kappa != 1)
+    given += [f"a warm-up of {ours.warmup:,} rounds"] * (ours.warmup > 0)
+    if not given:
+        return ""
+    rest = " or ".join(others)
+    return f"The paper's policies get {' and '.join(given)}; we do not give that to {rest}"
+
+
 def tuned_ucb(betas: Sequence[float]) -> Tuned:
     return Tuned([UCB(float(beta)) for beta in checks.numbers("betas", betas)])
 
 
-def yours(references: str) -> dict[str, Any]:
+def yours(references: str, parameter: str = "policy") -> dict[str, Any]:
     """`{label: object}` for text such as "Top-two=mine:TopTwo, paperlib:DATS(power=0.75)".
 
     A class is called, with the arguments if there are any.
     """
+    if not isinstance(references, str):
+        raise RunError(
+            f"the parameter {parameter} is a {type(references).__name__}, and must be text such as "
+            f"mine:Name; if a cell of yours has used the name {parameter}, run the parameters cell"
+        )
     found: dict[str, Any] = {}
     rest = references.strip().removeprefix("[").removesuffix("]").strip(", ")
     while rest:
         if not (parts := REFERENCE.match(rest)):
             raise RunError(
-                f"cannot read {rest!r}; write each as module:Name or LABEL=module:Name, as in "
-                "Greedy=mine:Greedy for mine.py in the working directory, or paperlib:UCB(2)"
+                f"cannot read {rest!r} in the parameter {parameter}; write each as module:Name or "
+                "LABEL=module:Name, as in Greedy=mine:Greedy for mine.py in the working directory. "
+                f"If a cell of yours has used the name {parameter}, run the parameters cell"
             )
         label, module, name, arguments = parts.groups("")
         if label in found:
@@ -103,7 +110,7 @@ def sweep_yours(
     study, few = Study({}, names), min(runs, max(runs // SLOWER, FEWEST_RUNS))
     for label, entry in policies.items():
         policy = policy_for(entry, next(iter(scenarios.values())))
-        is_quick = plays_on_arrays(policy) or type(policy).__module__.startswith("paperlib.")
+        is_quick = kind_of(policy) is not Kind.ONE_RUN
         count = checks.whole_number("policy_runs", policy_runs) or (runs if is_quick else few)
         study |= sweep({label: entry}, scenarios, runs=count, names=names, **setting)
     return study

@@ -24,6 +24,10 @@ from paperlib.studies.lineups import RECONSTRUCTED
 
 RESAMPLES = 400
 ABSTRACT, B1, B2 = (f"NeurIPS 2021, {part}" for part in ("abstract", "B.1", "B.2"))
+CLOSEST_HELP = (
+    "Under the closest reading, the paper's policies get narrower beliefs and a warm-up, and TS "
+    "and UCB get neither."
+)
 WORST_FIRST = ["not reproduced", "inconclusive", "reproduced", "not tested"]
 
 
@@ -187,11 +191,14 @@ def merged(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return list(claims.values())
 
 
-def as_markdown(rows: Sequence[Mapping[str, Any]], notebooks: str = "") -> str:
+def as_markdown(
+    rows: Sequence[Mapping[str, Any]], notebooks: str = "", is_default: bool = True
+) -> str:
     """A table of verdicts. Each note links to its evidence, in the folder `notebooks`."""
     headings = {"verdict": "Verdict"}
     if any("closest_reading" in row for row in rows):
-        headings = {"verdict": "Our default reading", "closest_reading": "Closest reading"}
+        first = "Our default reading" if is_default else "This run's settings"
+        headings = {"verdict": first, "closest_reading": "Closest reading"}
     lines = [["Claim", "Source", *headings.values(), "Note"], ["---"] * (3 + len(headings))]
     for row in rows:
         words = [f"**{row[name]}**" if name in row else "–" for name in headings]
@@ -202,7 +209,8 @@ def as_markdown(rows: Sequence[Mapping[str, Any]], notebooks: str = "") -> str:
             note.append(f"See {' and '.join(links)}.")
         lines.append([row["claim"], row["source"], *words, " ".join(note)])
     cells = ((" ".join(cell.split()).replace("|", r"\|") for cell in line) for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    table = "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    return f"{table}\n\n{CLOSEST_HELP}" if "closest_reading" in headings else table
 
 
 def _short(number: float) -> str:
