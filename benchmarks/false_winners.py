@@ -1,6 +1,8 @@
 """How often `contrasts` finds a winner that is not there, and `estimate` misses, by default.
 
-    python benchmarks/false_winners.py [LOGS]     # 2,000 logs a case, in about 25 CPU-minutes
+    python benchmarks/false_winners.py [LOGS] [TABLE ...]     # 2,000 logs a case, in 25 CPU-minutes
+
+The tables are equal, unequal and skewed.
 
 Each case has four arms unless it says otherwise, and a contrast of every other arm with arm 0. The
 policy is Thompson(gamma=0.1) in batches unless the case says otherwise. Each log is analysed with
@@ -32,16 +34,17 @@ class SteadyGaps(Arms):
 
 
 class Revenue(SteadyGaps):
-    """A purchase with chance `rates`, of a lognormal basket (σ = 1) that is scaled to the mean."""
+    """A purchase with chance `rates`, of a lognormal basket that is scaled to the mean."""
 
-    def __init__(self, means: list[float], rates: float | list[float] = 0.05) -> None:
+    def __init__(self, means: list[float], rates: float | list[float] = 0.05, sigma: float = 1):
         super().__init__(np.array(means, float))
+        self.sigma = sigma
         self.rates = np.broadcast_to(rates, len(means))[:, None]
-        self.sds = self.means * np.sqrt(np.e / self.rates.ravel() - 1)
+        self.sds = self.means * np.sqrt(np.exp(sigma**2) / self.rates.ravel() - 1)
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:
         share = np.minimum(rng.random(len(progress)) / self.rates, 1)
-        return means / self.rates * np.exp(-special.ndtri(share) - 0.5)
+        return means / self.rates * np.exp(-self.sigma * special.ndtri(share) - self.sigma**2 / 2)
 
 
 class Weekly(Bernoulli, SteadyGaps):
@@ -93,6 +96,43 @@ UNEQUAL = {
 }
 
 
+PROTECTED, SALES = Thompson(gamma=[0.25, 0.04, 0.04, 0.04]), [1, 0.7, 1.3, 2.6]
+SKEWED = {
+    "Means 1, 0.5, 1.5, 3": Case(Revenue([1, 0.5, 1.5, 3], sigma=1.3), 4_200, 300, PROTECTED),
+    "Means 1, 0.7, 1.3, 2.6": Case(Revenue(SALES, sigma=1.3), 5_000, 250, PROTECTED),
+    "The same, 15,000 rounds": Case(Revenue(SALES, sigma=1.3), 15_000, 750, PROTECTED),
+    "The same, σ = 1": Case(Revenue(SALES), 5_000, 250, PROTECTED),
+    "The same, even split": Case(Revenue(SALES, sigma=1.3), 5_000, 250, Uniform()),
+    "The control is best": Case(Revenue(SALES[::-1], sigma=1.3), 5_000, 250, PROTECTED),
+    "Gaussian gaps of 0, 0.1, 0.25": Case(GAPS, 2_000, 100),
+}
+
+
+def each_arms_coverage(case: Case, logs: int) -> dict[str, float]:
+    """In percent, for the worst arm: its default intervals, and estimate ± 1.96 standard errors."""
+    result = simulate(
+        case.policy, case.arms, case.horizon, logs, batch_size=case.batch_size, jobs=1
+    )
+    truth, tables = case.arms.means, {"mean": [], "contrast": []}
+    for run in range(logs):
+        log = Log(list(range(len(truth))), *result.rounds(run), "all")
+        examined = cautions.examine(log)
+        means = estimates.table_of_means(log, examined, None, 0.95)
+        gaps = estimates.table_of_contrasts(log, examined, 0, None, 0.95)
+        tables["mean"].append(means.assign(truth=truth))
+        tables["contrast"].append(gaps.assign(truth=truth[1:] - truth[0]))
+    shares = {}
+    for name, rows in tables.items():
+        given = pd.concat(rows).dropna(subset="low")
+        covers = given.truth.between(given.low, given.high).groupby("arm")
+        unstretched = (abs(given.estimate - given.truth) <= 1.96 * given.stderr).groupby("arm")
+        shares[f"{name}: covers"] = covers.mean().min()
+        shares[f"{name}: unstretched"] = unstretched.mean().min()
+        shares[f"{name}: given"] = covers.size()[covers.mean().idxmin()] / logs
+        shares[f"{name}: wider by"] = ((given.high - given.low) / given.stderr).mean() / 3.92 - 1
+    return {name: 100 * share for name, share in shares.items()}
+
+
 def by_default(result: Result, known: str) -> dict[str, float]:
     """Shares of the logs with a winner, of the intervals that cover, and of the arms given one."""
     truth = result.arms.means + getattr(result.arms, "total", 0) / 2  # the average over the run
@@ -101,7 +141,7 @@ def by_default(result: Result, known: str) -> dict[str, float]:
         arms, rewards, pi = result.rounds(run)
         if known == "pulled":
             pi = np.broadcast_to(pi[np.arange(len(arms)), arms, None], pi.shape)
-        log = Log(list(range(len(truth))), arms, rewards, pi, known, "", [])
+        log = Log(list(range(len(truth))), arms, rewards, pi, known)
         examined = cautions.examine(log)  # the slow part of both functions, done once
         gaps = estimates.table_of_contrasts(log, examined, 0, None, 0.95)
         means = estimates.table_of_means(log, examined, None, 0.95)
@@ -130,7 +170,10 @@ def measure(case: Case, logs: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     logs = int(sys.argv[1]) if sys.argv[1:] else 2_000
-    for title, cases in {"Equal arms": EQUAL, "Unequal arms": UNEQUAL}.items():
-        rows = joblib.Parallel(-1)(joblib.delayed(measure)(case, logs) for case in cases.values())
+    parts = {"equal": (measure, EQUAL), "unequal": (measure, UNEQUAL)}
+    parts["skewed"] = each_arms_coverage, SKEWED
+    for title in sys.argv[2:] or parts:
+        work, cases = parts[title]
+        rows = joblib.Parallel(-1)(joblib.delayed(work)(case, logs) for case in cases.values())
         table = pd.DataFrame(rows, list(cases)).round(1).to_string()
-        print(f"{title}, in percent of {logs:,} logs\n{table}\n", flush=True)
+        print(f"{title.capitalize()} arms, in percent of {logs:,} logs\n{table}\n", flush=True)

@@ -6,14 +6,16 @@ python benchmarks/misfit.py
 import argparse
 import itertools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import paperlib as pl
-from paperlib.inference.cautions import FOLLOWS, examine
+from paperlib.inference.cautions import examine
 from paperlib.inference.fit import split_misfit
 from paperlib.logs import load
+from paperlib.logs.findings import Kind
 
 POLICIES = [pl.DATS(), pl.DATS(warmup=40), pl.TSIPW(), pl.DATSClipping(), pl.GuardedDATS()]
 POLICIES += [pl.Thompson(), pl.Thompson(gamma=0.1), pl.Uniform(), pl.UCB(2)]
@@ -30,13 +32,18 @@ def alarms(frame: pd.DataFrame) -> dict[str, int]:
     log = load(frame)
     examined = examine(log)
     is_split = bool(split_misfit(log))
+    kinds = {finding.kind for finding in examined.findings}
     found = {
         "split": is_split,
-        "other misfit": bool(examined.misfit) and not is_split,
-        "stretch": any("in the same order" in warning for warning in log.warnings),
+        "other misfit": Kind.MISFIT in kinds and not is_split,
+        **{kind.name.lower(): kind in kinds for kind in (Kind.REPEATS, Kind.RUNNING, Kind.USERS)},
         "any doubt": bool(log.doubts),
-        "follows": any(FOLLOWS in arm.cautions("adr") for arm in examined.arms),
+        "follows": any(
+            x.kind is Kind.FOLLOWS for arm in examined.arms for x in arm.cautions("adr")
+        ),
     }
+    # Under a drift, rewards do rise and fall with the probability.
+    found["follows"] &= not frame.attrs.get("drifts")
     return {"logs": 1, **found, "any alarm": any(found.values())}
 
 
@@ -53,6 +60,31 @@ def ab_test(seed: int, rate: float = 0.05, a_day: int = 1_000) -> pd.DataFrame:
     return pd.DataFrame({"day": day, "arm": arm, "reward": click < rate, "p_0": 0.5, "p_1": 0.5})
 
 
+def drifting(seed: int, arms: Any, batch_size: int = 100) -> pd.DataFrame:
+    log = pl.simulate(pl.Thompson(gamma=0.1), arms, 3_000, 1, seed, batch_size=batch_size).log(0)
+    log.attrs["drifts"] = True
+    return log
+
+
+def with_daily_shocks(seed: int) -> pd.DataFrame:
+    """Each day of 30 rounds has a mean of its own, with an sd three times that of the noise."""
+    rng, log = np.random.default_rng([seed, 1]), ab_test(seed, a_day=300)
+    return log.assign(reward=rng.normal(3 * rng.normal(size=140).repeat(30)))
+
+
+def in_groups(seed: int, count: int, sd: float = 0, skewed: bool = False) -> pd.DataFrame:
+    """A column with `count` values in each arm, whose means have this `sd` about the arm's."""
+    rng, log = np.random.default_rng([seed, 1]), ab_test(seed, a_day=300)
+    group = 2 * rng.integers(count, size=len(log)) + log.arm
+    noise = log.reward * rng.lognormal(0, 1.3, len(log)) if skewed else rng.normal(size=len(log))
+    reward = noise + sd * rng.normal(size=2 * count)[group]
+    return log.assign(kind=group.astype(str), reward=reward)
+
+
+def running(log: pd.DataFrame, how: str) -> pd.DataFrame:
+    return log.assign(reward=log.groupby("arm").reward.expanding().agg(how).droplevel("arm"))
+
+
 def overlapping(log: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([log[log.day <= 10], log[log.day >= 5]])
 
@@ -65,6 +97,12 @@ CORRECT: dict[str, Callable[[int], pd.DataFrame]] = {
     "A/B, 5% clicks": ab_test,
     "A/B, 50% clicks, pulled arm's alone": lambda seed: pulled_only(ab_test(seed, 0.5)),
     "A/B, 1% clicks, arms in turn": lambda seed: ab_test(seed, 0.01).assign(arm=[0, 1] * 7_000),
+    "A drift of 20 sds": lambda seed: drifting(seed, pl.Drifting(ARMS[1], 20)),
+    "Clicks drifting from 2% to 92%": lambda seed: drifting(seed, pl.Drifting(ARMS[2], 0.9)),
+    "A shock of 3 sds every 30 rounds": with_daily_shocks,
+    "Ten versions of each arm": lambda seed: in_groups(seed, 10),
+    "The same, revenue": lambda seed: in_groups(seed, 10, skewed=True),
+    "500 versions of each arm, revenue": lambda seed: in_groups(seed, 500, skewed=True),
 }
 DAMAGED: dict[str, Callable[[int], pd.DataFrame]] = {
     "an arm loses 1 row in 12": lambda seed: losing(ab_test(seed), 12),
@@ -77,6 +115,10 @@ DAMAGED: dict[str, Callable[[int], pd.DataFrame]] = {
         ab_test(seed, 0.02)
     ).sort_values("day", kind="stable"),
     "twice, with no day": lambda seed: pd.concat([ab_test(seed).drop(columns="day")] * 2),
+    "a running total of 5% clicks": lambda seed: running(ab_test(seed, a_day=100), "sum"),
+    "a running average of them": lambda seed: running(ab_test(seed, a_day=100), "mean"),
+    "ten shops in each arm, sd 0.2": lambda seed: in_groups(seed, 10, 0.2),
+    "500 users in each arm, sd 0.3": lambda seed: in_groups(seed, 500, 0.3),
 }
 
 

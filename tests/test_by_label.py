@@ -37,6 +37,13 @@ def test_floors_reach_their_arms_in_the_next_batch(kind, arms):
     assert_allclose(first[labels], np.add([0.25, 0.04, 0.01], 0.7 / 3))
 
 
+def test_the_split_keeps_the_order_of_the_floors_so_that_rows_can_be_appended_to_a_file():
+    for log in None, LOG:
+        assert list(next_probabilities(Thompson(gamma=FLOORS), log, 999).index) == list(FLOORS)
+    joined = next_probabilities(Thompson(gamma=FLOORS | {"new": 0.1}), LOG, 999)
+    assert joined["new"] == pytest.approx(0.1 + 0.6 / 4)
+
+
 @pytest.mark.parametrize("setting", ["gamma", "sd"])
 def test_a_list_is_refused_where_the_order_would_be_ours(setting):
     policy = Thompson(**{setting: [0.25, 0.04, 0.04]})
@@ -92,7 +99,7 @@ def test_other_functions_match_by_label_too(kind):
     ("call", "message"),
     [
         (lambda: simulate(Thompson(gamma={"A": 0.1, "B": 0.1}), ARMS), "but the arms are.*control"),
-        (lambda: next_probabilities(Thompson(gamma=FLOORS | {"C": 0}), LOG, 999), "but the arms"),
+        (lambda: next_probabilities(Thompson(gamma={"A": 0, "B": 0}), LOG, 999), "'control'"),
         (lambda: Thompson(gamma=FLOORS).start(3, 10), r"but the arms are \[0, 1, 2\]"),
         (lambda: Thompson(gamma={"A": -1, "B": 0}), r"gamma\['A'\] is -1"),
         (lambda: Thompson(gamma={"A": 0.6, "B": 0.6}), "sum to 1.2"),

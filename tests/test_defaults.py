@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from paperlib import (
     DATS,
@@ -120,3 +121,33 @@ def test_equal_arms_that_fool_a_textbook_test_do_not_fool_the_default(
     assert sum(contrasts(log, 0).p_holm.min() < 0.05 for log in logs) <= 8
     given = pd.concat(map(estimate, logs)).dropna(subset="low")
     assert len(given) >= 80 and ((given.low <= truth) & (truth <= given.high)).mean() > 0.9
+
+
+def test_a_rare_rates_interval_reaches_as_far_up_as_wilsons():
+    clicks = pd.DataFrame({"arm": 0, "reward": 1 * (np.random.default_rng(0).random(1_000) < 0.01)})
+    row, wilson = estimate(clicks).iloc[0], stats.binomtest(clicks.reward.sum(), 1_000)
+    assert row.high == pytest.approx(wilson.proportion_ci(method="wilson").high, rel=0.01)
+    assert row.low == pytest.approx(row.estimate - 1.96 * row.stderr, rel=1e-3)
+    assert estimate(clicks.assign(reward=-clicks.reward)).low[0] == pytest.approx(-row.high)
+
+
+@pytest.mark.parametrize("policy", [Thompson(gamma=[0.25, 0.04, 0.04, 0.04]), Uniform()], ids=repr)
+def test_intervals_hold_for_the_best_of_four_revenue_arms(policy):
+    sales = np.r_[np.zeros(190_000), stats.lognorm(1.3).ppf((np.arange(10_000) + 0.5) / 10_000)]
+    arms = Resampled(
+        {arm: mean * sales / sales.mean() for arm, mean in enumerate([1, 0.5, 1.5, 3])}
+    )
+    result = simulate(policy, arms, 4_200, runs=250, batch_size=300)
+    logs = [result.log(run) for run in range(250)]
+    means = pd.DataFrame([estimate(log).loc[3] for log in logs]).dropna()
+    gaps = pd.DataFrame([contrasts(log, 0).loc[3] for log in logs]).dropna()
+    assert (means.high > 3).mean() > (means.estimate + 1.96 * means.stderr > 3).mean() + 0.03
+    for table, truth in (means, 3), (gaps, 2):
+        assert len(table) > 50 and ((table.low < truth) & (truth < table.high)).mean() > 0.9
+    assert ((gaps.low > 0) | (gaps.high < 0)).equals(gaps.p_value < 0.05)
+
+
+def test_gaussian_rewards_keep_their_symmetric_intervals():
+    log = simulate(FLOOR, Gaussian([0, 0, 0.1, 0.25], 1), 400, 1, batch_size=20).log(0)
+    for table in estimate(log), contrasts(log, 0):
+        assert_allclose(table.high - table.low, 2 * stats.norm.ppf(0.975) * table.stderr)

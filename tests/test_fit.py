@@ -6,8 +6,12 @@ import pytest
 from scipy.stats import binomtest
 
 from paperlib import DATS, DATSClipping, Gaussian, GuardedDATS, Thompson, estimate, simulate
-from paperlib.inference.fit import misfit
+from paperlib.inference import fit
 from paperlib.logs import LogWarning, load
+
+
+def misfit(log):
+    return "".join(finding.message for finding in fit.misfit(log))
 
 
 @pytest.fixture(scope="module")

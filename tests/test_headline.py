@@ -90,3 +90,14 @@ def test_many_different_notes_are_left_to_the_table(log):
     first = ~log.arm.duplicated() & (log.arm != "old")
     text = said(log.assign(reward=log.reward.mask(first, log.arm.map(far_out))))
     assert "No verdict on 'down', 'same', 'up', because of the notes in the table" in text
+
+
+def test_it_says_that_a_test_is_unfinished_and_why_an_interval_can_differ_from_its_verdict(log):
+    assert "unfinished, with 1,000 of its 1,400 planned" in said(log, planned_rounds=1_400)
+    assert "unfinished" not in said(log, planned_rounds=1_000) and "leave out 0" not in said(log)
+    even = pd.DataFrame({"arm": np.tile(list("abcd"), 400)})
+    noise = np.random.default_rng(0).normal(size=1_600)
+    noise -= pd.Series(noise).groupby(even.arm).transform("mean")
+    close = even.assign(reward=noise + 0.15 * (even.arm == "b"))  # about 2.1 standard errors
+    row = contrasts(close, "a").loc["b"]
+    assert row.low > 0 and row.p_holm > 0.05 and "interval can leave out 0" in said(close, "a")

@@ -227,7 +227,7 @@ def test_a_long_stretch_that_comes_again_is_a_doubt(rate):
         count, *_, row = re.findall(r"\d+", read.warnings[-1].replace(",", ""))
         assert int(count) == pytest.approx(len(flawed) - 7_000, rel=0.1)
         assert int(row) == pytest.approx(first, abs=200)
-        assert read.doubts == ("some rows seem to repeat others",)
+        assert read.doubts == ["some rows seem to repeat others"]
 
 
 @pytest.mark.parametrize("rates", [[0.001], [0.05], [0.5], [0.98, 0.02]])
@@ -248,7 +248,7 @@ def test_zeros_that_were_thinned_are_a_doubt():
 def test_a_log_keeps_its_doubts_through_read_log():
     log = clicks(0.1).assign(user=np.arange(7_000) // 2)
     with pytest.warns(LogWarning, match="repeat a value of column 'user'"):
-        assert load(read_log(log)).doubts == ("some users seem to have several rows",)
+        assert load(read_log(log)).doubts == ["some users seem to have several rows"]
 
 
 @pytest.mark.parametrize("kept", [0.001, 0.9])
@@ -475,7 +475,11 @@ def test_a_table_of_counts_can_be_overruled(read):
             lambda rng, arms: rng.integers(100, size=200),
             "repeat a value of column 'user_id'",
         ),
-        ("Kunde", lambda rng, arms: 2 * rng.integers(40, size=200) + arms, "column 'Kunde'"),
+        (
+            "Kunde",
+            lambda rng, arms: 2 * rng.integers(40, size=200) + arms,
+            None,
+        ),  # its rows are not alike
         ("experiment", lambda rng, arms: rng.choice(["x", "y"], 200), "'experiment' has 2 values"),
         ("count", lambda rng, arms: rng.integers(1, 5, 200), "whatever column 'count' says"),
         ("user_id", lambda rng, arms: rng.permutation(200), None),

@@ -8,6 +8,7 @@ import pandas as pd
 from paperlib.estimators import MATCHED
 from paperlib.inference import cautions, estimates
 from paperlib.logs import Log
+from paperlib.logs.findings import doubts
 
 # What the method "all" sets side by side, under the best that the log allows.
 SIDE_BY_SIDE = {
@@ -73,7 +74,7 @@ def analyze(
     support = support[["n", "effective_n", "min_probability"]]
     tables = support, means, contrasts, findings
     warnings = cautions.warnings_for(log, examined)
-    return Analysis(level, planned_rounds, method, *tables, examined.doubts, warnings)
+    return Analysis(level, planned_rounds, method, *tables, doubts(examined.findings), warnings)
 
 
 def _stack(tables: dict[str | None, pd.DataFrame]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The next batch's probabilities, worked out afresh from the log of the batches so far."""
 
-import warnings
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -10,8 +10,10 @@ import pandas as pd
 from paperlib import checks
 from paperlib.checks import Flags, Floats
 from paperlib.inference.fit import misfit
-from paperlib.logs import Log, LogWarning, load
+from paperlib.logs import Log, load
 from paperlib.logs.labels import look_up
+from paperlib.logs.log import warn
+from paperlib.logs.parsing import NoRows
 from paperlib.logs.reading import Source
 from paperlib.logs.table import listed
 from paperlib.policies import BuiltIn, Kind, Policy, kind_of
@@ -34,8 +36,8 @@ def next_probabilities(
 
     `log` is whatever `estimate` takes, with every arm's probability, or None before the first
     batch. `horizon` is the number of rounds planned for the whole experiment. `arms` lists the
-    labels, and may add an arm that the log lacks. It is needed with no log, unless the policy has
-    its floors by label. The arms in `retired` get probability 0.
+    labels, and may add an arm that the log lacks. By default they are those of the policy's floors,
+    if it has them by label, and the answer keeps their order. The arms in `retired` get probability 0.
 
     Nothing is kept between calls. Each reward is scored with the probabilities that were logged
     for its round. An arm whose probability has fallen to 0 stays dropped, and the split is even
@@ -48,7 +50,7 @@ def next_probabilities(
             f"your own code of the logged probabilities, or of arms that come and go; {INSTEAD}"
         )
     named = next(filter(None, map(checks.labels_of, vars(policy).values())), None)
-    history = _history(log, None if arms is None else _labels(arms), named, horizon)
+    history = _history(log, named if arms is None else _labels(arms), horizon)
     if isinstance(arms, set | frozenset | None) and not checks.are_numbered(history.labels):
         refuse_lists(policy, history.labels)
     agent = cast(BuiltIn, policy)._for_arms(history.labels).start(len(history.labels), horizon)
@@ -116,18 +118,16 @@ def _retired(retired: Iterable[Hashable], labels: list[Hashable]) -> Flags:
     return flags
 
 
-def _history(
-    source: Source | Log | None,
-    labels: list[Hashable] | None,
-    named_by_policy: list[Hashable] | None,
-    horizon: int,
-) -> Log:
+def _history(source: Source | Log | None, labels: list[Hashable] | None, horizon: int) -> Log:
     """The checked log, with its arms in the order of `labels`. A new arm's probabilities are 0."""
-    if source is None or (isinstance(source, pd.DataFrame) and source.empty):
-        if not (labels := labels or named_by_policy):
+    log = None
+    if not (source is None or (isinstance(source, pd.DataFrame) and source.empty)):
+        with suppress(NoRows):
+            log = load(source)
+    if log is None:
+        if labels is None:
             raise ValueError('there is no log yet, so name the arms, as in arms=["old", "new"]')
-        return Log(labels, np.zeros(0, int), np.zeros(0), np.zeros((0, len(labels))), "all", "", [])
-    log = load(source)
+        return Log(labels, np.zeros(0, int), np.zeros(0), np.zeros((0, len(labels))), "all")
     if log.known != "all":
         has = "only the pulled arm's" if log.known == "pulled" else "none"
         raise ValueError(
@@ -139,8 +139,7 @@ def _history(
             f"horizon is {horizon:,}, but the log has {len(log.arms):,} rounds already; give the "
             "number of rounds planned for the whole experiment"
         )
-    for message in filter(None, [*log.warnings, misfit(log)]):
-        warnings.warn(message, LogWarning, stacklevel=3)
+    warn((*log.findings, *misfit(log)), depth=1)
     if labels is None:
         return log
     places: list[int] = []
@@ -148,13 +147,13 @@ def _history(
         found = look_up(label, labels)
         if len(found) != 1 or found[0] in places:
             raise ValueError(
-                f"the log has the arm {label!r}, and arms is {listed(labels)}; name every arm of "
-                "the log once, dropped ones too, and put any that should stop in retired=[...]"
+                f"the log has the arm {label!r}, and the arms named are {listed(labels)}; name each "
+                "of the log's once, dropped ones too, and put any that should stop in retired=[...]"
             )
         places += found
     probabilities = np.zeros((len(log.arms), len(labels)))
     probabilities[:, places] = log.probabilities
-    return Log(labels, np.array(places)[log.arms], log.rewards, probabilities, "all", "", [])
+    return Log(labels, np.array(places)[log.arms], log.rewards, probabilities, "all")
 
 
 def _labels(arms: Iterable[Hashable]) -> list[Hashable]:

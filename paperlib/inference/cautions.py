@@ -10,8 +10,9 @@ from scipy.special import chdtrc, ndtr, ndtri
 
 from paperlib.checks import Floats, Ints
 from paperlib.estimators import MATCHED, Method, as_estimator, name_of
-from paperlib.inference.fit import MISFIT, misfit
-from paperlib.logs import Log
+from paperlib.inference.fit import misfit
+from paperlib.logs import Log, findings
+from paperlib.logs.findings import Finding, Kind
 
 TINY_PROBABILITY = 0.001
 SMALL_SAMPLE = 30
@@ -23,11 +24,6 @@ PULLS_PER_SQUARED_SKEW = 25  # Cochran's rule for a normal mean
 FALSE_ALARM = 1e-4  # nominal, for the two checks below that bar a method from giving a verdict
 PERIODS = 10
 SMALL = f"effective sample size under {SMALL_SAMPLE}"
-SKEWED = "skewed rewards or rare events, and too few pulls for them"
-FOLLOWS = (
-    "rewards rise or fall with the probability, as when it depends on the user or the means "
-    "drift, which biases ADR and the sample average but not DR"
-)
 
 
 class ArmCheck(NamedTuple):
@@ -38,10 +34,12 @@ class ArmCheck(NamedTuple):
     min_probability: float
     sd: float  # its rewards' own if that is well known, and otherwise that of all arms
     is_sound: bool  # whether its rewards can carry an interval of their own
-    notes: dict[str, list[str]]  # under MATCHED, and under what an estimator `needs`
+    notes: dict[str, list[Finding]]  # under MATCHED, and under what an estimator `needs`
+    skew: float = 0.0  # that of its average, if it has too few pulls for a normal one
 
-    def cautions(self, method: Method) -> list[str]:
-        return self.notes.get(MATCHED if method == MATCHED else as_estimator(method).needs, [])
+    def cautions(self, method: Method, but: Kind | None = None) -> list[Finding]:
+        notes = self.notes.get(MATCHED if method == MATCHED else as_estimator(method).needs, [])
+        return [note for note in notes if note.kind is not but]
 
 
 class Trend(NamedTuple):
@@ -75,32 +73,29 @@ def refusal(log: Log, method: Method) -> str:
 
 class Examined(NamedTuple):
     arms: list[ArmCheck]
-    misfit: str  # why the probabilities cannot be right, if so
     trend: Trend
-    doubts: list[str]  # why no interval can be believed, whichever arms it concerns
+    findings: tuple[Finding, ...]  # on the whole log, those from reading it among them
 
 
 def examine(log: Log) -> Examined:
     """Check the log against itself, and every arm."""
     # The skew is that of all arms, since a starved one may not have seen a large reward yet.
     residuals = _within_arm(log, log.rewards - log.rewards[0])
-    sd, problem = residuals.std(), misfit(log)
+    sd, misfits = residuals.std(), misfit(log)
     scaled = residuals / (sd or 1)
-    needed = PULLS_PER_SQUARED_SKEW * np.mean(scaled**2 * scaled) ** 2
-    arms = [_examine_arm(log, arm, sd, needed, bool(problem)) for arm in range(len(log.labels))]
-    doubts = [*log.doubts, MISFIT] if problem else list(log.doubts)
+    skew = np.mean(scaled**2 * scaled)
+    arms = [_examine_arm(log, arm, sd, skew, bool(misfits)) for arm in range(len(log.labels))]
+    found = [*misfits, *log.findings]
     if refusal(log, "dr") and split_moved(log):
-        doubts.append("the arms' shares change over time, which biases the sample average")
-    return Examined(arms, problem, trend(log), doubts)
+        found.append(Finding(Kind.MOVED, is_doubt=True))
+    return Examined(arms, trend(log), tuple(found))
 
 
 def _within_arm(log: Log, values: Floats) -> Floats:
     return values - (np.bincount(log.arms, values) / np.maximum(np.bincount(log.arms), 1))[log.arms]
 
 
-def _examine_arm(
-    log: Log, arm: int, pooled_sd: float, pulls_for_skew: float, is_misfit: bool
-) -> ArmCheck:
+def _examine_arm(log: Log, arm: int, pooled_sd: float, skew: float, is_misfit: bool) -> ArmCheck:
     pulls, pi = np.flatnonzero(log.arms == arm), log.probabilities[:, arm]
     if not pulls.size:
         return ArmCheck(0, 0.0, np.nan, np.nan, False, {})
@@ -116,30 +111,33 @@ def _examine_arm(
         SMALL: effective < SMALL_SAMPLE,
         f"tiny propensities ({TINY_PROBABILITY:g} or less)": smallest <= TINY_PROBABILITY,
         "vanishes from the log, so may not always have been in play": vanishes,
-        SKEWED: max(effective, SMALL_SAMPLE) < pulls_for_skew,
-        MISFIT: is_misfit,
     }
-    follows = {FOLLOWS: not is_misfit and _move_together(pi[pulls], rewards, len(log.labels))}
+    n = np.fmin(effective, pulls.size)  # there is no effective size without probabilities
+    is_skewed = max(n, SMALL_SAMPLE) < PULLS_PER_SQUARED_SKEW * skew**2
+    follows = not is_misfit and _move_together(pi[pulls], rewards, len(log.labels))
+    if_weighted = {Kind.SKEWED: is_skewed, Kind.MISFIT: is_misfit}
     notes = {
-        "none": _that_hold(shared | {SMALL: pulls.size < SMALL_SAMPLE} | follows),
-        "pulled": _that_hold(weighted),
-        "all": _that_hold(weighted | follows),
-        MATCHED: matched_cautions(rewards) + _that_hold({MISFIT: is_misfit}),
+        "none": _that_hold(shared | {SMALL: pulls.size < SMALL_SAMPLE, Kind.FOLLOWS: follows}),
+        "pulled": _that_hold(weighted | if_weighted),
+        "all": _that_hold(weighted | if_weighted | {Kind.FOLLOWS: follows}),
+        MATCHED: matched_cautions(rewards) + _that_hold({Kind.MISFIT: is_misfit}),
     }
-    sd = rewards.std() if _has_known_variance(rewards, effective) else pooled_sd
-    return ArmCheck(
-        pulls.size, effective, smallest, sd, not (any(thin.values()) or vanishes), notes
-    )
+    sd = rewards.std() if _has_known_variance(rewards, n) else pooled_sd
+    is_sound = not (any(thin.values()) or vanishes)
+    skew_left = is_skewed * skew / np.sqrt(pulls.size)
+    return ArmCheck(pulls.size, effective, smallest, sd, is_sound, notes, skew_left)
 
 
-def matched_cautions(rewards: Floats) -> list[str]:
+def matched_cautions(rewards: Floats) -> list[Finding]:
     """Why an arm with these rewards may not have the shape that the matched contrast lends it."""
     constant = {"its rewards never vary, so it may pay rarely but much": np.ptp(rewards) == 0}
     return _that_hold(_thin_rewards(rewards) | {SMALL: rewards.size < SMALL_SAMPLE} | constant)
 
 
-def _that_hold(notes: dict[str, Any]) -> list[str]:
-    return [note for note, holds in notes.items() if holds]
+def _that_hold(notes: dict[Any, Any]) -> list[Finding]:
+    """A note is a kind of its own, or else says in what way the arm rests on too little."""
+    held = [note for note, holds in notes.items() if holds]
+    return [Finding(x, x.value) if isinstance(x, Kind) else Finding(Kind.FEW, x) for x in held]
 
 
 def _thin_rewards(rewards: Floats) -> dict[str, Any]:
@@ -165,10 +163,9 @@ def _thin_rewards(rewards: Floats) -> dict[str, Any]:
     }
 
 
-def _has_known_variance(rewards: Floats, effective: float) -> bool:
+def _has_known_variance(rewards: Floats, n: float) -> bool:
     """A sample variance has the relative standard error √((kurtosis − 1) / n)."""
     squares = ((rewards - rewards.mean()) / (rewards.std() or 1)) ** 2
-    n = np.fmin(effective, rewards.size)  # there is no effective size without probabilities
     return bool(n >= SMALL_SAMPLE and squares.any() and squares.var() / n < WELL_KNOWN**2)
 
 
@@ -219,14 +216,14 @@ def split_moved(log: Log) -> bool:
 
 def warnings_for(log: Log, examined: Examined) -> list[str]:
     """Everything that a reader of this log's estimates should be told, a sentence each."""
-    messages = [*filter(None, [examined.misfit, *log.warnings, refusal(log, "adr")])]
+    messages = [*findings.messages(examined.findings), *filter(None, [refusal(log, "adr")])]
     arms_with: dict[str, list[str]] = {}
     for label, check in zip(log.labels, examined.arms, strict=True):
         for note in check.cautions("mean" if refusal(log, "dr") else "adr"):
-            if note not in (MISFIT, SKEWED):  # the default intervals allow for skew
-                arms_with.setdefault(note, []).append(repr(label))
-    for note, arms in arms_with.items():
-        messages.append(f"{'arms' if len(arms) > 1 else 'arm'} {', '.join(arms)}: {note}")
+            if note.kind not in (Kind.MISFIT, Kind.SKEWED):  # the default intervals allow for skew
+                arms_with.setdefault(note.message, []).append(repr(label))
+    for text, arms in arms_with.items():
+        messages.append(f"{'arms' if len(arms) > 1 else 'arm'} {', '.join(arms)}: {text}")
     change, p_value = examined.trend
     if p_value < TREND_WARNING:
         messages.append(

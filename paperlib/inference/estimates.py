@@ -6,15 +6,16 @@ With no method named, one rule applies, whichever way the log comes in:
 2. An arm whose large rewards have not come yet looks precise, so its standard error is at least
    s √(Σ h²/π) / Σ h, where s is the sd of all arms' rewards, or its own if that is well known.
    The matched contrast has such a floor built in.
-3. Give no interval and no p-value where the checks of `cautions` find a reason to distrust them.
+3. If rewards are too skewed for an arm's pulls, stretch its interval on the side of the long tail.
+4. Give no interval and no p-value where the checks of `cautions` find a reason to distrust them.
 """
 
 import dataclasses
-import warnings
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from paperlib import checks, estimators
 from paperlib.checks import Floats
@@ -22,8 +23,10 @@ from paperlib.estimators import MATCHED, Fit, Method
 from paperlib.inference import cautions, matched
 from paperlib.inference.cautions import Examined
 from paperlib.inference.significance import holm, multiplier, p_values, shared_rounds
-from paperlib.logs import Log, LogWarning, load
+from paperlib.logs import Log, findings, load
+from paperlib.logs.findings import Finding, Kind, messages
 from paperlib.logs.labels import look_up
+from paperlib.logs.log import warn
 from paperlib.logs.numerals import parse
 from paperlib.logs.reading import Source
 from paperlib.logs.table import listed
@@ -64,8 +67,7 @@ def contrasts(
 
 def _examined(log: Log) -> Examined:
     examined = cautions.examine(log)
-    for message in filter(None, [*log.warnings, examined.misfit]):
-        warnings.warn(message, LogWarning, stacklevel=3)
+    warn(examined.findings, depth=1)
     return examined
 
 
@@ -81,7 +83,7 @@ def as_planned(log: Log, planned_rounds: int | None) -> Log:
         f"the test was planned to end after {planned:,} rounds, so the log's last "
         f"{len(log.arms) - planned:,} are left out; to use them would add false winners"
     )
-    return dataclasses.replace(log, **cut, warnings=[*log.warnings, warning])
+    return dataclasses.replace(log, **cut, findings=(*log.findings, Finding(Kind.READING, warning)))
 
 
 def best_allowed(log: Log, *methods: str) -> str:
@@ -92,21 +94,37 @@ def table_of_means(
     log: Log, examined: Examined, method: Method | None, level: float
 ) -> pd.DataFrame:
     # ADR weights each arm toward the rounds that favoured it, and DR weights all rounds alike.
-    follows = any(cautions.FOLLOWS in check.cautions("adr") for check in examined.arms)
+    follows = any(x.kind is Kind.FOLLOWS for check in examined.arms for x in check.cautions("adr"))
     is_unsteady = follows or examined.trend.p_value < cautions.TREND_LEVEL
     best = best_allowed(log, "dr") if is_unsteady else best_allowed(log, "adr", "dr")
-    rows = []
-    for arm in range(len(log.labels)):  # one at a time: a fit holds a number for every round
-        fit, notes = _fit(log, examined, best if method is None else method, arm)
-        stderr = fit.stderr
-        if method is None:
-            stderr = np.maximum(stderr, _least_stderr(log, examined, best, arm))
-            notes = [note for note in notes if note != cautions.SKEWED]
-        rows.append((arm, fit.estimate, stderr, notes))
+    rows, reaches = [], []
+    for arm, check in enumerate(examined.arms):  # one at a time: a fit is as long as the log
+        if method is not None:
+            fit, notes = _fit(log, examined, method, arm)
+            rows.append((arm, fit.estimate, fit.stderr, notes))
+        else:
+            fit, notes = _fit(log, examined, best, arm, but=Kind.SKEWED)
+            least = _least_stderr(log, examined, best, arm)
+            rows.append((arm, fit.estimate, np.maximum(fit.stderr, least), notes))
+            reaches.append(np.maximum(fit.stderr * _stretch(check.skew, level), least))
     if method is not None:
         return _table(log, examined, rows, _intervals(rows, level))
     is_sound = [check.is_sound for check in examined.arms]
-    return _table(log, examined, rows, _intervals(rows, level), best, is_sound)
+    return _table(log, examined, rows, _intervals(rows, level, reaches=reaches), best, is_sound)
+
+
+def _stretch(skew: float, level: float) -> Floats:
+    """The factors on an interval's lower and upper half, for an average with this skew.
+
+    Were the true mean d further along the long tail, the variance would be larger too, by about
+    d × skew × se. Solving d = z √(se² + d × skew × se), as Wilson did for a rate, gives the factor.
+    """
+    a = multiplier(1 - _checked(level)) * np.maximum([-skew, skew], 0) / 2
+    return a + np.sqrt(1 + a**2)
+
+
+def _checked(level: float) -> float:
+    return checks.number("level", level, above=0, below=1)
 
 
 def table_of_contrasts(
@@ -128,17 +146,25 @@ def table_of_contrasts(
         shared = [shared_rounds(log.probabilities, arm, base, len(log.arms)) for arm in arms]
         progress = np.array(shared) / planned_rounds
     p = p_values(np.divide(gaps, stderrs), progress)
-    columns = _intervals(rows, level, progress) | {"p_value": p, "p_holm": holm(p)}
+    tests, ends = {"p_value": p, "p_holm": holm(p)}, _intervals(rows, level, progress)
     if method is not None:
-        return _table(log, examined, rows, columns)
-    return _table(log, examined, rows, columns, used, [not each for each in notes])
+        return _table(log, examined, rows, ends | tests)
+    # Rewards still to come would move the gap one way if they are the arm's, and the other way if
+    # the control's. An end that is short of 0 stays, so that the interval agrees with the test.
+    control = _stretch(-examined.arms[base].skew, level)
+    factors = np.maximum([_stretch(examined.arms[arm].skew, level) for arm in arms], control)
+    factors[np.c_[ends["low"] > 0, ends["high"] < 0]] = 1
+    ends = _intervals(rows, level, progress, factors * np.array(stderrs)[:, None])
+    return _table(log, examined, rows, ends | tests, used, [not each for each in notes])
 
 
-def _fit(log: Log, examined: Examined, method: Method, arm: int) -> tuple[Fit, list[str]]:
+def _fit(
+    log: Log, examined: Examined, method: Method, arm: int, but: Kind | None = None
+) -> tuple[Fit, list[str]]:
     if reason := cautions.refusal(log, estimators.as_estimator(method)):
         raise ValueError(reason)
     fit = estimators.fit_arm(method, log.arms, log.rewards, log.probabilities, arm)
-    return fit, [*filter(None, [fit.note]), *examined.arms[arm].cautions(method)]
+    return fit, [*filter(None, [fit.note]), *messages(examined.arms[arm].cautions(method, but))]
 
 
 def _least_stderr(log: Log, examined: Examined, method: Method, arm: int) -> float:
@@ -175,7 +201,8 @@ def _matched_gaps(log: Log, examined: Examined, base: int) -> Iterator[Row]:
     for arm, check in enumerate(examined.arms):
         if arm != base:
             gap, stderr = matched.contrast(log.arms, e, log.probabilities, arm, base, len(e))
-            notes = check.cautions(MATCHED) + [f"control: {x}" for x in control.cautions(MATCHED)]
+            notes = messages(check.cautions(MATCHED))
+            notes += [f"control: {note}" for note in messages(control.cautions(MATCHED))]
             if not (check.n and control.n):
                 gap, stderr = np.nan, np.nan
                 notes.insert(0, "control: never pulled" if check.n else "never pulled")
@@ -186,10 +213,14 @@ def _matched_gaps(log: Log, examined: Examined, base: int) -> Iterator[Row]:
             yield arm, gap, stderr, notes
 
 
-def _intervals(rows: list[Row], level: float, progress: Floats | None = None) -> dict[str, Floats]:
-    z = multiplier(1 - checks.number("level", level, above=0, below=1), progress)
+def _intervals(
+    rows: list[Row], level: float, progress: Floats | None = None, reaches: ArrayLike | None = None
+) -> dict[str, Floats]:
+    """`reaches` holds what takes the standard error's place below and above each estimate."""
+    z = multiplier(1 - _checked(level), progress)
     centre, stderr = np.array([row[1:3] for row in rows]).T
-    return {"stderr": stderr, "low": centre - z * stderr, "high": centre + z * stderr}
+    below, above = (stderr, stderr) if reaches is None else np.transpose(reaches)
+    return {"stderr": stderr, "low": centre - z * below, "high": centre + z * above}
 
 
 def _table(
@@ -208,8 +239,8 @@ def _table(
         **uncertainty,
     }
     if default is not None:
-        if examined.doubts:
-            trusted, notes = [False], (examined.doubts,) * len(rows)
+        if doubts := findings.doubts(examined.findings):
+            trusted, notes = [False], (doubts,) * len(rows)
         columns |= {name: np.where(trusted, x, np.nan) for name, x in uncertainty.items()}
         columns["method"] = default
     columns["note"] = ["; ".join(each) for each in notes]

@@ -18,12 +18,12 @@ from scipy.special import ndtr
 
 from paperlib.checks import Floats, Ints
 from paperlib.logs import Log
+from paperlib.logs.findings import Finding, Kind
 
 FALSE_ALARM = 0.005
 SPLIT_LEVEL = 0.001  # shared among the arms
 LEAST_VARIANCE = 50  # a count with less is too skewed for a normal test, so is given this much
 STAKES = 0.7 / 2.0 ** np.arange(9)
-MISFIT = "the probabilities do not fit the pulls"
 CAUSES = (
     "so every method that uses them is wrong, the matched contrast too. Likely causes: a floor, "
     "cap or other limit that was applied to the draw but not to the logged values, or the reverse; "
@@ -85,23 +85,24 @@ def _counts(log: Log, arm: int, where: slice) -> str:
     )
 
 
-def _warning(where: slice, found: str) -> str:
-    return f"{MISFIT}: in rounds {where.start + 1:,} to {where.stop:,}, {found}, {CAUSES}"
+def _warning(where: slice, found: str) -> list[Finding]:
+    place = f"in rounds {where.start + 1:,} to {where.stop:,}"
+    return [Finding(Kind.MISFIT, f"{Kind.MISFIT.value}: {place}, {found}, {CAUSES}", is_doubt=True)]
 
 
-def split_misfit(log: Log) -> str:
+def split_misfit(log: Log) -> list[Finding]:
     """The part of `misfit` that tests each arm's count of pulls."""
     p_values, whole = _split_p_values(log), slice(0, len(log.arms))
     comparisons = 1 if len(log.labels) == 2 else len(log.labels)  # two counts are one test
     if p_values.min() < SPLIT_LEVEL / comparisons:
         return _warning(whole, _counts(log, int(p_values.argmin()), whole))
-    return ""
+    return []
 
 
-def misfit(log: Log) -> str:
-    """A warning with the counts, or nothing if the probabilities fit."""
+def misfit(log: Log) -> list[Finding]:
+    """A finding with the counts, or nothing if the probabilities fit."""
     if log.known == "none":
-        return ""
+        return []
     p, total, tests = log.propensities, len(log.arms), len(log.labels) + 1
     for arm in range(len(log.labels)):
         pulls = np.flatnonzero(log.arms == arm)

@@ -19,6 +19,10 @@ OVERSTATED = (
     "A winner's lift tends to be overstated, because a lucky estimate is more likely to pass the "
     "test. Expect a smaller gap."
 )
+ONE_AT_A_TIME = (
+    "An undecided arm's interval can leave out 0, because each interval is for one comparison, "
+    "while the verdict allows for all of them."
+)
 Quote = Callable[[Hashable], str]
 
 
@@ -56,6 +60,13 @@ def headline(result: Analysis, quote: Quote = quoted) -> list[str]:
     if len(undecided):
         arms = _joined([quote(arm) for arm in undecided["arm"]])
         lines.append(f"Undecided: {arms}. That does not mean equal to the control.")
+        if ((undecided["low"] > 0) | (undecided["high"] < 0)).any():
+            lines.append(ONE_AT_A_TIME)
+    if (rounds := result.support["n"].sum()) < (result.planned_rounds or 0):
+        lines.append(
+            f"The test is unfinished, with {rounds:,} of its {result.planned_rounds:,} planned "
+            "rounds. A verdict holds already, and an undecided arm may still get one."
+        )
     basis = f"Method: {name_of(method)}, at the {100 * (1 - result.level):.3g}% level"
     lines.append(f"{basis} with Holm's adjustment for the number of comparisons.")
     if method == "mean":

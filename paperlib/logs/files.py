@@ -6,6 +6,7 @@ import itertools
 import math
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from pandas.api.types import infer_dtype, is_hashable
 from paperlib.logs import workbooks
 from paperlib.logs.columns import Names, option
 from paperlib.logs.numerals import decimal_mark, parse
-from paperlib.logs.table import DOUBTS, FRAME, Table, cell_text, listed
+from paperlib.logs.table import FRAME, Table, cell_text, listed
 
 MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 50_000_000
@@ -51,7 +52,7 @@ def from_frame(frame: pd.DataFrame, decimal: str | None) -> Table:
             # Lists and dicts cannot be compared or counted, but their text can.
             as_text = [cell if is_hashable(cell) else str(cell) for cell in cells[column]]
             cells[column] = pd.Series(as_text, dtype=object).set_axis(cells.index)
-    return Table(FRAME, header, cells, decimal, doubts=list(frame.attrs.get(DOUBTS, ())))
+    return Table(FRAME, header, cells, decimal)
 
 
 def from_file(
@@ -169,11 +170,13 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
     )
     textual += {i for row in body for i, cell in enumerate(row) if cell.isdigit() and cell[15:]}
 
-    text.seek(0)
-    for _ in itertools.islice(
-        csv.reader(text, delimiter=separator, skipinitialspace=True), top + 1
-    ):
-        pass
+    def rows_under_header() -> Iterator[list[str]]:
+        text.seek(0)
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        list(itertools.islice(reader, top + 1))
+        return reader
+
+    rows_under_header()  # pandas reads on from there
     too_long = (
         f"more cells than the header's {len(header)}; quote any text with {separator!r} in it"
     )
@@ -210,6 +213,9 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
     overflow = table.cells.iloc[:, len(header) :].notna().any(axis=1).to_numpy()
     if overflow.any():
         raise table.error(too_long, int(overflow.argmax()))
+    if header and table.cells[len(header) - 1].isna().any():  # pandas pads a short row in silence
+        widths = pd.Series(map(len, rows_under_header()), dtype=int)
+        table.widths = widths.reindex(table.cells.index - top - 2).to_numpy()
     return table
 
 

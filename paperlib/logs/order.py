@@ -2,13 +2,16 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from paperlib.checks import Floats, Ints
+from paperlib.checks import Ints
 from paperlib.logs.columns import COUNTERS, NONE, Names, bare, find, option
+from paperlib.logs.findings import Finding, Kind
+from paperlib.logs.log import Parsed
 from paperlib.logs.table import Table, cell_text, listed, loosely
 from paperlib.logs.times import read_times
 
@@ -77,8 +80,9 @@ def _unnamed_time(table: Table, date_format: str | None, taken: list[int]) -> li
     return []
 
 
-def warn_if_sorted(table: Table, moment: Ints, arms: Ints, rewards: Floats) -> None:
-    """Warn if rows that no time tells apart are sorted in a way that chance would hardly give."""
+def sorted_rows(parsed: Parsed) -> Iterator[Finding]:
+    """Rows that no time tells apart, and that are sorted in a way that chance would hardly give."""
+    moment, arms, rewards = parsed.moment, parsed.log.arms, parsed.log.rewards
     tied = np.diff(moment) == 0
     if not tied.any():
         return
@@ -95,9 +99,10 @@ def warn_if_sorted(table: Table, moment: Ints, arms: Ints, rewards: Floats) -> N
             log_chance += _log_orderings(np.bincount(moment[starts]))
         if log_chance < UNLIKELY:
             which = "rows with the same time" if moment.any() else "the rows"
-            table.warnings.append(
+            yield Finding(
+                Kind.READING,
                 f"{which} look sorted by {name}, but DR, ADR and the check for a trend need the "
-                "order of play; add a round column, or a finer time"
+                "order of play; add a round column, or a finer time",
             )
 
 

@@ -5,6 +5,7 @@ likeness than chance gives.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from scipy.special import bdtr
 
 from paperlib.checks import Floats, Ints
 from paperlib.logs.columns import COUNTERS, bare
-from paperlib.logs.table import Table, listed
+from paperlib.logs.findings import Finding, Kind
+from paperlib.logs.log import Parsed
+from paperlib.logs.table import listed
 
 UNLIKELY = 1e-4
 FEWEST_KINDS = 20  # of row; the chance that all their counts are even is then one in a million
@@ -23,34 +26,23 @@ HASH_FACTOR = np.uint64(1_000_003)
 HARMLESS_SHARE = 0.01  # of the rows; so few copies move a standard error by about 1%
 
 
-def warn_of_copies(
-    table: Table,
-    time: list[int],
-    ids: dict[int, Ints],
-    moment: Ints,
-    arms: Ints,
-    rewards: Floats,
-    in_stretches: Ints,
-) -> None:
-    """`in_stretches` holds positions in the table, and the other arrays are in order of play.
-
-    `ids` numbers the values of each column that repeats any.
-    """
-    what, count = _copies_by_key(table, time, ids, moment, arms, rewards)
-    harmless = HARMLESS_SHARE * len(arms)
-    if count <= harmless and count < len(in_stretches) and not table.doubts:  # an id says more
-        first, count = table.cells.index[in_stretches[0]], len(in_stretches)
-        what = f"arm and reward in the same order, from about row {first}"
+def copies(parsed: Parsed) -> Iterator[Finding]:
+    what, count = _copies_by_key(parsed)
+    harmless = HARMLESS_SHARE * len(parsed.arms)
+    if count <= harmless:
+        rows = _in_repeated_stretches(parsed.arms, parsed.rewards)  # sorting would break them up
+        if len(rows) > count:
+            first, count = parsed.table.cells.index[rows[0]], len(rows)
+            what = f"arm and reward in the same order, from about row {first}"
     if count:
-        table.warnings.append(
-            f"{count:,} of the {len(arms):,} rows seem to repeat another, with the same {what}; "
-            "they were kept, but make the intervals too narrow, so keep one row a round"
+        message = (
+            f"{count:,} of the {len(parsed.arms):,} rows seem to repeat another, with the same "
+            f"{what}; they were kept, but make the intervals too narrow, so keep one row a round"
         )
-    if count > harmless:
-        table.doubts.append("some rows seem to repeat others")
+        yield Finding(Kind.REPEATS, message, is_doubt=count > harmless)
 
 
-def in_repeated_stretches(arms: Ints, rewards: Floats) -> Ints:
+def _in_repeated_stretches(arms: Ints, rewards: Floats) -> Ints:
     """The rows of each stretch that came before in the same order, and is too long for chance.
 
     Arms may be dealt in turn and rewards may be rare, so a stretch's length is counted in
@@ -74,16 +66,20 @@ def in_repeated_stretches(arms: Ints, rewards: Floats) -> Ints:
     return np.flatnonzero(np.repeat(is_covered, np.diff(changes, append=len(arms))))
 
 
-def _copies_by_key(
-    table: Table, time: list[int], ids: dict[int, Ints], moment: Ints, arms: Ints, rewards: Floats
-) -> tuple[str, int]:
+def _copies_by_key(parsed: Parsed) -> tuple[str, int]:
     """What the most copies have in common, and how many they are."""
+    table, moment, arms, rewards = parsed.table, parsed.moment, parsed.log.arms, parsed.log.rewards
+    ids = {}  # the columns that may be ids with repeats, their values numbered and −1 if blank
+    for column in (each for each in parsed.spare if table.cells[each].dtype.kind != "f"):
+        codes, levels = pd.factorize(table.cells[column])
+        if len(levels) < (filled := (codes >= 0).sum()) and _could_be_a_key(len(levels), filled):
+            ids[column] = codes[parsed.rows]
     has_ties = moment[-1] < len(moment) - 1
     if not (has_ties or ids):
         return "", 0
     reward_ranks = pd.factorize(rewards, sort=True)[0]
     outcomes = reward_ranks * (arms.max() + 1) + arms
-    titles = [table.header[column] for column in time]
+    titles = [table.header[column] for column in parsed.time]
     is_counter = any(bare(title) in COUNTERS for title in titles)
 
     found = {f"arm, reward and {listed(titles)}": _copies(moment, outcomes, outcomes, is_counter)}
@@ -99,7 +95,7 @@ def _copies_by_key(
     return max(found.items(), key=lambda item: item[1])
 
 
-def could_be_a_key(n_values: int, n_rows: int) -> bool:
+def _could_be_a_key(n_values: int, n_rows: int) -> bool:
     return n_values >= max(FEWEST_KINDS, n_rows / MOST_ROWS_A_KEY)
 
 
@@ -109,7 +105,7 @@ def _copies(keys: Ints, outcomes: Ints, by_chance: Ints, is_counter: bool = Fals
     Chance is how often `by_chance` agrees between one key and the next.
     """
     n_keys = keys.max(initial=0) + 1
-    if n_keys == len(keys) or not could_be_a_key(n_keys, len(keys)):
+    if n_keys == len(keys) or not _could_be_a_key(n_keys, len(keys)):
         return 0
     first = np.unique(keys, return_index=True)[1]
     # A value that many rows share, such as a placeholder, is no key.

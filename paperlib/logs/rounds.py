@@ -1,4 +1,4 @@
-"""Is each row one round, of one experiment, with a user of its own?"""
+"""Refusing a row that is not one whole round: a header, a total, a count or a short row."""
 
 import re
 
@@ -7,17 +7,12 @@ import pandas as pd
 
 from paperlib.checks import Floats, Ints
 from paperlib.logs.columns import bare
+from paperlib.logs.dependence import USER
 from paperlib.logs.numerals import parse, to_numbers
-from paperlib.logs.repeats import could_be_a_key
 from paperlib.logs.table import Table, cell_text
 
 SUMMARY = re.compile(r"(grand)?(totals?|sum|average|mean):?")
 COUNT = re.compile(r"n|(n|num|numberof)?(counts?|freq(uency)?|users|visitors|impressions|trials)")
-USER = re.compile(
-    r"(user|visitor|customer|client|subject|participant|person|member|account|patient|player|"
-    r"device|cookie|email|worker|student|anonymous|distinct|u)(pseudo)?(id|key|hash|no|name)?"
-)
-EXPERIMENT = re.compile(r"(experiment|exp|study|campaign|(ab)?test|run)(id|key|name)?")
 OVERRULE = "give rows_are_rounds=True (--rows-are-rounds)"
 
 
@@ -32,18 +27,43 @@ def refuse_headers(table: Table, arm: int, reward: int, arms: Ints, rewards: Flo
 
 
 def refuse_totals(table: Table, arm: int, arms: Ints, rewards: Floats) -> None:
-    """Refuse a total or an average under any name."""
+    """Refuse a total or an average under any name. Its label is in no other row."""
     is_alone = np.bincount(arms)[arms] == 1
     usual = np.where(is_alone | np.isnan(rewards), 0, rewards)
-    totals = np.r_[np.bincount(arms, usual), usual.sum(), usual.sum() / max((~is_alone).sum(), 1)]
+    totals = np.r_[np.bincount(arms, usual), usual.sum()]
+    average = usual.sum() / max((~is_alone).sum(), 1)
     for row in np.flatnonzero(is_alone):
-        reach = np.r_[np.full(len(totals) - 1, 1e-9), 1e-3 * (row == len(arms) - 1)]
-        is_near = (abs(totals - rewards[row]) < reach * abs(totals)).any()
-        is_total = is_near and rewards[row] not in usual
-        is_named = SUMMARY.fullmatch(bare(cell_text(table.cells[arm].iloc[row])))
-        if is_total or (is_named and row == len(arms) - 1):
+        reward, is_last = rewards[row], row == len(arms) - 1
+        is_total = (abs(totals - reward) < 1e-9 * abs(totals)).any()
+        is_average = is_last and abs(average - reward) < 1e-3 * abs(average)  # it may be rounded
+        is_named = is_last and SUMMARY.fullmatch(bare(cell_text(table.cells[arm].iloc[row])))
+        if is_named or ((is_total or is_average) and reward not in usual):
             problem = f"looks like a summary of other rows; remove that row, or {OVERRULE}"
             table.refuse(np.arange(len(arms)) == row, arm, problem)
+
+
+def refuse_short_rows(table: Table, taken: list[int], arms: Ints, per_arm: list[int]) -> None:
+    """A spreadsheet leaves out a row's last cells if they are empty. A lost cell looks the same.
+
+    `taken` starts with the columns of the arm and the reward. A cell that was lost before the arm
+    would spoil its label, and one before the probabilities would spoil their sum.
+    """
+    if table.widths is None:
+        return
+    (arm, reward, *_), widths = taken, table.widths
+    width = np.flatnonzero(table.header)[-1] + 1
+    may_have_moved = np.zeros(len(arms), bool)
+    if arm > 0:
+        may_have_moved = ~np.isin(arms, arms[widths >= min(width, widths.max())])
+    for lost in range(max([arm, *per_arm]) + 1, max(taken)):
+        may_have_moved |= (lost != reward) & (widths > lost)
+    if (bad := may_have_moved & (widths < width)).any():
+        problem = (
+            f"it has {widths[bad][0]} cells and the header has {width}, so we cannot tell which "
+            f"column each is in ({bad.sum():,} such rows); give every row a cell for each column, "
+            "even an empty one"
+        )
+        raise table.error(problem, int(bad.argmax()))
 
 
 def refuse_counts(
@@ -76,36 +96,3 @@ def refuse_counts(
         if is_named and name.startswith(("count", "freq")):
             title = table.header[column]
             table.warnings.append(f"each row counts as one round, whatever column {title!r} says")
-
-
-def warn_of_groups(table: Table, spare: list[int], arms: Ints) -> dict[int, Ints]:
-    """Warn of a column that splits the rows into experiments, or ties several to one user.
-
-    Returns the other columns that may be ids with repeats, their values numbered and −1 if blank.
-    """
-    ids = {}
-    for column in spare:
-        title, cells = table.header[column], table.cells[column]
-        codes, levels = pd.factorize(cells)
-        known = codes >= 0
-        repeated = known.sum() - len(levels)
-        if EXPERIMENT.fullmatch(bare(title)) and 1 < len(levels) <= len(arms) / 10:
-            problem = f"has {len(levels)} values; if they are experiments, analyse each by itself"
-            table.warnings.append(f"column {title!r} {problem}")
-        elif len(levels) > 10 and repeated > 0.01 * len(arms) and cells.dtype.kind != "f":
-            # Under any name, a user shows by keeping one arm far more often than chance would.
-            keeps_arm = len(np.unique(codes[known] * (arms.max() + 1) + arms[known])) == len(levels)
-            switches = repeated * (1 - ((np.bincount(arms) / len(arms)) ** 2).sum())
-            is_many = len(levels) > 5 * (arms.max() + 1) and switches > 10
-            if USER.fullmatch(bare(title)) or (keeps_arm and is_many):
-                table.warnings.append(
-                    f"{repeated:,} rows repeat a value of column {title!r}; rounds that share a "
-                    "user are not independent and make the intervals too narrow, so keep a row "
-                    "a user"
-                )
-                if keeps_arm or bare(title) != "device":  # which may be a model, and not a user
-                    table.doubts.append("some users seem to have several rows")
-                continue
-        if repeated and cells.dtype.kind != "f" and could_be_a_key(len(levels), known.sum()):
-            ids[column] = codes
-    return ids

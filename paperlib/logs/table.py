@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 FRAME = "the log"  # what messages call a DataFrame, which has no file name
-DOUBTS = "paperlib_doubts"  # where in a DataFrame's `attrs` a log keeps them
+DOUBTS = "paperlib_doubts"  # where in a DataFrame's `attrs` a log keeps its doubts
 
 
 @dataclass
@@ -21,8 +21,8 @@ class Table:
     cells: pd.DataFrame
     decimal: str | None = None
     code_page: str | None = None  # if one had to be guessed
-    warnings: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)  # as in Log
+    widths: np.ndarray | None = None  # each row's number of cells, if any row may lack some
+    warnings: list[str] = field(default_factory=list)  # on how it was read
 
     def error(self, problem: str, row: int | None = None, column: int | None = None) -> ValueError:
         """An error that starts with the place; `row` and `column` are positions."""

@@ -5,14 +5,16 @@ probably π, whatever they are called.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import expit
 
 from paperlib.checks import Floats, Ints
-from paperlib.logs.columns import NONE, Names, option
+from paperlib.logs.columns import NONE, option
+from paperlib.logs.findings import Finding, Kind
 from paperlib.logs.labels import likeness
+from paperlib.logs.log import Parsed
 from paperlib.logs.numerals import to_numbers
 from paperlib.logs.table import Table, cell_text, listed
 
@@ -63,21 +65,14 @@ def other_form(values: Floats, arms: Ints) -> str:
     )
 
 
-def warn_of_left_out(
-    table: Table,
-    names: Names,
-    spare: list[int],
-    labels: list,
-    arms: Ints,
-    rewards: Floats,
-    pulled: Floats | None,
-) -> None:
-    """Name the unused columns that may hold probabilities, weights or sampling rates."""
+def left_out(parsed: Parsed) -> Iterator[Finding]:
+    """The unused columns that may hold probabilities, weights or sampling rates."""
+    table, names, pulled = parsed.table, parsed.names, parsed.pulled
     if names.propensity == NONE:
         return
     reported = {column for group in names.per_arm(table.header) for column in group}
-    arm_names, found = {likeness(label) for label in labels}, []
-    for column in spare:
+    arm_names, found = {likeness(label) for label in parsed.log.labels}, []
+    for column in parsed.spare:
         title, cells = table.header[column], table.cells[column]
         if column in reported or not re.search(r"\d", "".join(map(cell_text, cells.head(50)))):
             continue
@@ -85,7 +80,7 @@ def warn_of_left_out(
             is_suspect = _is_named_so(title) and not _adds_nothing(table, column, pulled)
         else:
             is_named = _is_named_so(title) or likeness(title) in arm_names
-            is_suspect = is_named or _evens_out_the_arms(table, column, arms)
+            is_suspect = is_named or _evens_out_the_arms(table, column, parsed.arms)
         if is_suspect:
             found.append(column)
     if not found:
@@ -95,16 +90,14 @@ def warn_of_left_out(
             f"give {option('propensity')} the column of the pulled arm's probability (1/w for a "
             f"weight w) or {NONE!r} to go without, or call each arm's column p_<arm>"
         )
-        if any(table.cells[column].nunique() > 1 for column in found):
-            table.doubts.append("a column that was left out may hold the probabilities")
     else:
         fix = "the estimates are biased if rows were kept or drawn at the rates that it gives"
-    if any(_follows_the_reward(table, column, rewards) for column in found):
-        table.doubts.append("rows seem to have been sampled by their reward")
     titles = listed(table.header[column] for column in found)
-    table.warnings.append(
-        f"left out {titles}, which may hold probabilities, weights or sampling rates; {fix}"
-    )
+    message = f"left out {titles}, which may hold probabilities, weights or sampling rates; {fix}"
+    varies = any(table.cells[column].nunique() > 1 for column in found)
+    yield Finding(Kind.LEFT_OUT, message, is_doubt=varies and pulled is None)
+    if any(_follows_the_reward(table, column, parsed.rewards) for column in found):
+        yield Finding(Kind.THINNED, is_doubt=True)
 
 
 def _is_named_so(title: str) -> bool:
