@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cells import NOTEBOOKS, is_set_up
+from scipy import stats
 
 from paperlib.studies.verdicts import Verdict
 
@@ -106,3 +107,33 @@ def test_luck_is_not_taken_for_the_gain_of_tuning(runs):
     settings = [runs(count=200) for _ in range(200)]
     assert min(table.regret.mean() for table in settings) < 99.3
     assert defined_in("04").tuned(settings).mean() == pytest.approx(100, abs=0.7)
+
+
+def committed(name, *index):
+    return pd.read_csv(NOTEBOOKS[0].parents[1] / "figures" / f"{name}.csv", index_col=list(index))
+
+
+def test_the_committed_results_bear_out_the_advice():
+    table = committed("guarded_patterns", "allocation", "pattern")
+    even, protected, greedy = (
+        table.loc[x] for x in ("Even split", "Protected control", "Floor 0.1")
+    )
+    for pattern in "One winner among four", "One winner among ten":
+        assert protected.power[pattern] == table.power.xs(pattern, level="pattern").max()
+        assert protected.power[pattern] > even.power_high[pattern]
+        assert protected.regret_high[pattern] < 1
+    for pattern in "Two arms", "A harmful treatment":
+        assert even.power_high[pattern] >= table.power.xs(pattern, level="pattern").max()
+        assert even.power[pattern] > protected.power[pattern]
+    assert even.power_low["A harmful treatment"] > protected.power_high["A harmful treatment"]
+    alike = "Several similar winners"
+    assert protected.regret[alike] > 0.95 and protected.power[alike] < even.power_high[alike]
+    assert greedy.regret.sort_index().equals(table.regret.groupby("pattern").min())
+
+
+def test_the_planned_even_split_follows_the_textbook_formula():
+    even = committed("yours_rounds", "policy").loc["Even split"]
+    stderr = np.sqrt(even["round"] ** -1.0 * 4 * (0.05 * 0.95 + 0.055 * 0.945))
+    formula = stats.norm.cdf(0.005 / stderr - 2.394)
+    assert even.textbook.to_numpy() == pytest.approx(formula, abs=1e-4)
+    assert (abs(even.power - formula) < 3 * np.sqrt(formula * (1 - formula) / 200)).all()
