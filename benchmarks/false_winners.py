@@ -21,11 +21,12 @@ from scipy import special, stats
 from paperlib import DATS, Bernoulli, Drifting, Gaussian, Sampled, Thompson, Uniform, simulate
 from paperlib.arms import Arms
 from paperlib.checks import Floats
-from paperlib.inference import cautions, estimates
 from paperlib.logs import Log
+from paperlib.logs.analysis import estimates
+from paperlib.logs.analysis.comparisons import quality
+from paperlib.logs.checks import cautions
 from paperlib.policies import Policy
 from paperlib.simulation import Result
-from paperlib.studies.comparisons import quality
 
 
 class SteadyGaps(Arms):

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 import paperlib as pl
-from paperlib.inference.cautions import examine
-from paperlib.inference.fit import split_misfit
 from paperlib.logs import load
+from paperlib.logs.checks.cautions import examine
+from paperlib.logs.checks.fit import split_misfit
 from paperlib.logs.findings import Kind
 
 POLICIES = [pl.DATS(), pl.DATS(warmup=40), pl.TSIPW(), pl.DATSClipping(), pl.GuardedDATS()]

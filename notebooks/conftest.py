@@ -3,7 +3,7 @@
 import os
 
 from paperlib.notebook.keyboard import NO_HINT
-from paperlib.runner.normalise import ADDRESS
+from paperlib.tools.normalise import ADDRESS
 
 os.environ["TQDM_DISABLE"] = os.environ[NO_HINT] = "1"
 

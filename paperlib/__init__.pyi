@@ -5,8 +5,8 @@ from .arms import Bernoulli as Bernoulli, Bounded as Bounded, Drifting as Drifti
 from .arms import Gaussian as Gaussian, RandomGaussian as RandomGaussian
 from .arms import Resampled as Resampled, Sampled as Sampled
 from .estimators import Weighted as Weighted, two_point as two_point
-from .inference import contrasts as contrasts, estimate as estimate
-from .inference.batches import next_probabilities as next_probabilities
+from .logs.analysis.estimates import contrasts as contrasts, estimate as estimate
+from .logs.batches import next_probabilities as next_probabilities
 from .logs import read_log as read_log
 from .policies import DATS as DATS, DATSClipping as DATSClipping, TSDR as TSDR, TSIPW as TSIPW
 from .policies import GuardedDATS as GuardedDATS, TwoPhase as TwoPhase

@@ -1,3 +1,3 @@
-from paperlib.cli import main
+from paperlib.tools.cli import main
 
 raise SystemExit(main())

@@ -11,9 +11,9 @@ import pandas as pd
 
 from paperlib.checks import Floats, Ints
 from paperlib.logs import findings
-from paperlib.logs.columns import Names
 from paperlib.logs.findings import Finding
-from paperlib.logs.table import DOUBTS, Table
+from paperlib.logs.parsing.columns import Names
+from paperlib.logs.parsing.table import DOUBTS, Table
 
 Known = Literal["all", "pulled", "none"]
 

@@ -7,12 +7,13 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from paperlib.logs import dependence, files, order, repeats, weights
-from paperlib.logs.columns import Names
+from paperlib.logs.checks import dependence, repeats, weights
 from paperlib.logs.findings import Finding, Kind
 from paperlib.logs.log import Log, warn
-from paperlib.logs.parsing import parse
-from paperlib.logs.table import DOUBTS
+from paperlib.logs.parsing import files, order
+from paperlib.logs.parsing.columns import Names
+from paperlib.logs.parsing.parse import parse
+from paperlib.logs.parsing.table import DOUBTS
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

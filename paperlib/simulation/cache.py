@@ -24,7 +24,7 @@ TRIM_AFTER_BYTES = MOST_BYTES // 10  # also the most that one entry may take
 NUMERICAL = ("numpy", "scipy", "numba", "llvmlite", "pandas")  # these decide the numbers
 PACKAGE = Path(__file__).parents[1]
 # These only draw or publish numbers. An edit to any other module may change them.
-PRESENTATION = ("book", "notebook", "plots", "runner")
+PRESENTATION = ("notebook", "plots", "tools")
 SOURCE_FILES = sorted(
     path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in PRESENTATION
 )

@@ -1,0 +1,1 @@
+"""From a checked log to estimates and contrasts, and their printed forms."""

@@ -1,0 +1,163 @@
+"""The next batch's probabilities, worked out afresh from the log of the batches so far."""
+
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from paperlib import checks
+from paperlib.checks import Flags, Floats
+from paperlib.logs import Log, load
+from paperlib.logs.checks.fit import misfit
+from paperlib.logs.log import warn
+from paperlib.logs.parsing.labels import look_up
+from paperlib.logs.parsing.parse import NoRows
+from paperlib.logs.parsing.table import listed
+from paperlib.logs.reading import Source
+from paperlib.policies import BuiltIn, Kind, Policy, kind_of
+from paperlib.policies.agent import Agent
+from paperlib.policies.thompson import refuse_lists
+from paperlib.policies.ucb import UCBRule
+
+INSTEAD = "give one of paperlib's policies that randomise, such as Thompson(gamma=0.5)"
+
+
+def next_probabilities(
+    policy: Policy,
+    log: Source | Log | None,
+    horizon: int,
+    *,
+    arms: Iterable[Hashable] | None = None,
+    retired: Iterable[Hashable] = (),
+) -> pd.Series:
+    """The probabilities to draw the next batch's arms from, as a Series by label.
+
+    `log` is whatever `estimate` takes, with every arm's probability, or None before the first
+    batch. `horizon` is the number of rounds planned for the whole experiment. `arms` lists the
+    labels, and may add an arm that the log lacks. By default they are those of the policy's floors,
+    if it has them by label, and the answer keeps their order. The arms in `retired` get probability 0.
+
+    Nothing is kept between calls. Each reward is scored with the probabilities that were logged
+    for its round. An arm whose probability has fallen to 0 stays dropped, and the split is even
+    until every other arm has had the policy's first pulls. Higher rewards count as better.
+    """
+    horizon = checks.whole_number("horizon", horizon, at_least=1)
+    if kind_of(policy) is not Kind.BUILT_IN:
+        raise TypeError(
+            f"next_probabilities cannot serve {type(policy).__name__}, because it cannot tell "
+            f"your own code of the logged probabilities, or of arms that come and go; {INSTEAD}"
+        )
+    named = next(filter(None, map(checks.labels_of, vars(policy).values())), None)
+    history = _history(log, named if arms is None else _labels(arms), horizon)
+    if isinstance(arms, set | frozenset | None) and not checks.are_numbered(history.labels):
+        refuse_lists(policy, history.labels)
+    agent = cast(BuiltIn, policy)._for_arms(history.labels).start(len(history.labels), horizon)
+    if isinstance(agent.rule, UCBRule):
+        raise ValueError(f"{policy!r} would give the whole batch to one arm; {INSTEAD}")
+    active = ~(_dropped(history, agent) | _retired(retired, history.labels))
+    if not active.any():
+        raise ValueError("every arm is retired or was dropped; keep one, or add one to arms")
+    pi = _decided(agent, history, active)
+    return pd.Series(pi, pd.Index(history.labels, name="arm"), name="probability")
+
+
+def _decided(agent: Agent, log: Log, active: Flags) -> Floats:
+    """Tell a fresh agent of the log, and ask it how to share out the next batch."""
+    each = agent.rule.first_pulls_each
+    # An arm that left before its first pulls were done must not hold up the others.
+    kept = np.flatnonzero(active | (np.bincount(log.arms, minlength=len(active)) >= each))
+    rounds = np.flatnonzero(np.isin(log.arms, kept))
+    pulled, logged = np.searchsorted(kept, log.arms[rounds]), log.probabilities[rounds][:, kept]
+    agent.arms = agent.arms[kept]
+    agent.arms["active"], agent.run["n_active"] = active[kept], active.sum()
+    agent.run["takes_turns"] = False
+
+    # An arm that joins later is absent until it has its first pulls, and then gets the warm-up.
+    # The other arms keep the scores that they had by then.
+    is_ready = True
+    for arm in np.flatnonzero(_joined_later(log)[kept]):
+        pulls = np.flatnonzero(pulled == arm)
+        agent.arms["first_pulls_left"][arm] = 0
+        if len(pulls) >= each:
+            logged[: pulls[each - 1] + 1, arm] = np.nan
+        if agent.arms["active"][arm]:
+            is_ready &= len(pulls) >= each and len(pulled) - pulls[each - 1] > agent.run["warmup"]
+    agent.run["first_pulls_left"] = agent.arms["first_pulls_left"].sum() if is_ready else each
+
+    if is_ready:
+        agent.learn(pulled, log.rewards[rounds], np.ascontiguousarray(logged))
+    agent.decide()
+    pi = np.zeros(len(active))
+    pi[kept] = agent.probabilities()
+    return pi
+
+
+def _joined_later(log: Log) -> Flags:
+    """The arms that had no probability up to the first round whose arm was left to chance."""
+    certain = np.logical_and.accumulate(log.propensities == 1).sum()
+    return log.probabilities[: certain + 1].sum(axis=0) == 0
+
+
+def _dropped(log: Log, agent: Agent) -> Flags:
+    """The arms whose probability has fallen to 0, unless the policy gives 0 to arms in play."""
+    rounds, n_arms = log.probabilities.shape
+    if rounds <= agent.run["first_pulls_left"] and (log.propensities == 1).all():
+        return np.zeros(n_arms, bool)
+    has_fallen = log.probabilities.any(axis=0) & (log.probabilities[-1] == 0)
+    return has_fallen & (agent.rule.zero_means_dropped | (agent.arms["floor"] > 0))
+
+
+def _retired(retired: Iterable[Hashable], labels: list[Hashable]) -> Flags:
+    flags = np.zeros(len(labels), bool)
+    for label in [retired] if np.isscalar(retired) else retired:
+        if len(found := look_up(label, labels)) != 1:
+            raise ValueError(f"retired has {label!r}; give labels from among {listed(labels)}")
+        flags[found] = True
+    return flags
+
+
+def _history(source: Source | Log | None, labels: list[Hashable] | None, horizon: int) -> Log:
+    """The checked log, with its arms in the order of `labels`. A new arm's probabilities are 0."""
+    log = None
+    if not (source is None or (isinstance(source, pd.DataFrame) and source.empty)):
+        with suppress(NoRows):
+            log = load(source)
+    if log is None:
+        if labels is None:
+            raise ValueError('there is no log yet, so name the arms, as in arms=["old", "new"]')
+        return Log(labels, np.zeros(0, int), np.zeros(0), np.zeros((0, len(labels))), "all")
+    if log.known != "all":
+        has = "only the pulled arm's" if log.known == "pulled" else "none"
+        raise ValueError(
+            f"next_probabilities needs every arm's probability in every round, and the log has "
+            f"{has}; log what it returned, in a column p_<arm> for each arm"
+        )
+    if len(log.arms) > horizon:
+        raise ValueError(
+            f"horizon is {horizon:,}, but the log has {len(log.arms):,} rounds already; give the "
+            "number of rounds planned for the whole experiment"
+        )
+    warn((*log.findings, *misfit(log)), depth=1)
+    if labels is None:
+        return log
+    places: list[int] = []
+    for label in log.labels:
+        found = look_up(label, labels)
+        if len(found) != 1 or found[0] in places:
+            raise ValueError(
+                f"the log has the arm {label!r}, and the arms named are {listed(labels)}; name each "
+                "of the log's once, dropped ones too, and put any that should stop in retired=[...]"
+            )
+        places += found
+    probabilities = np.zeros((len(log.arms), len(labels)))
+    probabilities[:, places] = log.probabilities
+    return Log(labels, np.array(places)[log.arms], log.rewards, probabilities, "all")
+
+
+def _labels(arms: Iterable[Hashable]) -> list[Hashable]:
+    labels = list(arms) if isinstance(arms, Iterable) and not isinstance(arms, str) else []
+    if len(labels) < 2 or len(set(map(str, labels))) < len(labels):
+        raise ValueError(f'arms is {arms!r}; give two or more distinct labels, as ["old", "new"]')
+    return sorted(labels, key=str) if isinstance(arms, set | frozenset) else labels

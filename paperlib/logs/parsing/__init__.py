@@ -1,0 +1,1 @@
+"""From a file or a DataFrame, as people keep them, to arrays. Start with parse.py."""

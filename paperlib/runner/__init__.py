@@ -1,1 +1,0 @@
-"""Everything behind `paperlib reproduce` and `paperlib check`. None of it is public."""

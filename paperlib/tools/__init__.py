@@ -1,0 +1,1 @@
+"""The command `paperlib`: reproduce, check, book and analyze. Start with cli.py."""
