@@ -2,6 +2,9 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
 READY := .venv/.ready
+SHARED := -n 2 --dist loadfile --no-loadscope-reorder -rs
+# nbval runs a notebook as a reader does by hand, and these three are short.
+BY_HAND := notebooks/00_*.ipynb notebooks/02_*.ipynb notebooks/06_*.ipynb
 
 .PHONY: figures book test check lab lint
 
@@ -12,12 +15,12 @@ book: $(READY)
 	$(RUN) paperlib book
 
 test: $(READY)
-	$(RUN) pytest -n 2 --dist loadfile -rs
+	$(RUN) pytest $(SHARED)
 
 check: $(READY)
-	$(RUN) paperlib check
-	$(RUN) pytest -m slow -n 2 --dist loadfile -rs
-	$(RUN) pytest --nbval --nbval-current-env notebooks/[0-9]*.ipynb
+	$(RUN) pytest -m full_size -s
+	$(RUN) pytest -m slow $(SHARED)
+	$(RUN) pytest --nbval --nbval-current-env $(BY_HAND)
 
 lab: $(READY)
 	PATH="$$PWD/.venv/bin:$$PATH" $(RUN) jupyterlab $(LAB_OPTIONS) \

@@ -121,7 +121,7 @@ def one_or_each(name: str, values: Any, labels: Sequence[Hashable], **limits: fl
 
 
 def are_numbered(labels: Sequence[Hashable]) -> bool:
-    """Whether each label is its arm's position, so that a list leaves no doubt."""
+    """Whether the labels are 0, 1, 2 and so on, so that a list can mean only one thing."""
     return [str(label) for label in labels] == [str(arm) for arm in range(len(labels))]
 
 

@@ -104,7 +104,7 @@ ESTIMATORS = {
     "dr": Estimator("DR", np.ones_like, needs="pulled"),
     "adr": Estimator("ADR", np.sqrt),
 }
-MATCHED = "matched"  # a method of contrasts alone, in paperlib.logs.analysis.matched
+MATCHED = "matched"  # a method of contrasts alone, in logs/analysis/matched.py
 
 
 def as_estimator(method: Method) -> Estimator:

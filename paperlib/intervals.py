@@ -25,7 +25,7 @@ def mean_interval(values: ArrayLike, level: float = 0.95) -> Interval:
 
 
 def difference_interval(a: ArrayLike, b: ArrayLike, level: float = 0.95) -> Interval:
-    """For the mean of all of `a` less that of all of `b`, where their first runs are paired."""
+    """An interval for mean(a) − mean(b). They may differ in length; the runs in both are paired."""
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
     if len(a) > len(b):
         estimate, low, high = difference_interval(b, a, level)

@@ -1,10 +1,12 @@
-"""A throw-away checkout with tiny notebooks, for the tests of everything that runs them."""
+"""Shared fixtures. `checkout` is a throw-away project with tiny notebooks."""
 
 import os
 import shutil
 from pathlib import Path
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -57,3 +59,20 @@ def checkout(tmp_path, monkeypatch):
     made = Checkout(tmp_path.resolve() / "a checkout")
     monkeypatch.chdir(made.root)
     return made
+
+
+@pytest.fixture
+def no_book(monkeypatch):
+    """Spares `reproduce` the seconds of building a book that the test does not read."""
+    monkeypatch.setattr("paperlib.tools.reproduce.book_of_results", lambda folder: None)
+
+
+@pytest.fixture
+def slider():
+    from paperlib.plots.sliders import COLUMNS, Look, Panel, Slider
+
+    rows = [(str(n), "Power", "line", x, x**n) for n in (1, 2) for x in (1, 2, np.nan, 3)]
+    table = pd.DataFrame([*rows, ("2", "Power", "late", 1, 5)], columns=COLUMNS)
+    looks = {"line": Look("red"), "late": Look("blue", "filled")}
+    notes = {"1": "Straight.", "2": "Bent."}
+    return Slider(table, "n =", notes, "2", {"Power": Panel("x", "$x^n$", "y")}, looks)

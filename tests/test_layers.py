@@ -1,10 +1,21 @@
-"""Imports run one way, down the table in docs/extending.md."""
+"""The paper's part imports nothing from the rest, and within it imports run one way."""
 
 import ast
-import re
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[1] / "paperlib"
+# A module may import from its own layer, and from those before it.
+LAYERS = [
+    ["checks", "escaping"],
+    ["estimators", "theory", "intervals"],
+    ["arms", "policies", "agent"],
+    ["simulation"],
+    ["plots"],
+    ["studies"],
+    ["logs"],
+    ["notebook"],
+    ["tools"],
+]
 
 
 def imported_modules(source):
@@ -16,15 +27,11 @@ def imported_modules(source):
 
 
 def test_no_module_imports_from_a_later_layer():
-    page = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\|[^|]+\| (`[^|]+)\|", page, re.MULTILINE)
-    layer = {name: i for i, row in enumerate(rows) for name in re.findall(r"`(\w+)`", row)}
+    layer = {name: number for number, names in enumerate(LAYERS) for name in names}
     wrong = []
-    for source in (ROOT / "paperlib").rglob("*.py"):
-        module = source.relative_to(ROOT).with_suffix("").parts[1]
+    for source in PACKAGE.rglob("*.py"):
+        module = source.relative_to(PACKAGE).with_suffix("").parts[0]
         if not module.startswith("__"):
-            assert module in layer, f"add {module} to the table in docs/extending.md"
-            wrong += [
-                (module, name) for name in imported_modules(source) if layer[name] > layer[module]
-            ]
+            assert module in layer, f"add {module} to LAYERS"
+            wrong += [(module, x) for x in imported_modules(source) if layer[x] > layer[module]]
     assert not wrong

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib import checks
-from paperlib.checks import Flags, Floats
+from paperlib.checks import Flags
 from paperlib.logs import Log, load
 from paperlib.logs.checks.fit import misfit
 from paperlib.logs.log import warn
@@ -37,7 +37,8 @@ def next_probabilities(
     `log` is whatever `estimate` takes, with every arm's probability, or None before the first
     batch. `horizon` is the number of rounds planned for the whole experiment. `arms` lists the
     labels, and may add an arm that the log lacks. By default they are those of the policy's floors,
-    if it has them by label, and the answer keeps their order. The arms in `retired` get probability 0.
+    if it has them by label, and the answer keeps their order. The arms in `retired` get
+    probability 0.
 
     Nothing is kept between calls. Each reward is scored with the probabilities that were logged
     for its round. An arm whose probability has fallen to 0 stays dropped, and the split is even
@@ -59,39 +60,9 @@ def next_probabilities(
     active = ~(_dropped(history, agent) | _retired(retired, history.labels))
     if not active.any():
         raise ValueError("every arm is retired or was dropped; keep one, or add one to arms")
-    pi = _decided(agent, history, active)
+    rounds = history.arms, history.rewards, history.probabilities
+    pi = agent.split_after(*rounds, in_play=active, joined_later=_joined_later(history))
     return pd.Series(pi, pd.Index(history.labels, name="arm"), name="probability")
-
-
-def _decided(agent: Agent, log: Log, active: Flags) -> Floats:
-    """Tell a fresh agent of the log, and ask it how to share out the next batch."""
-    each = agent.rule.first_pulls_each
-    # An arm that left before its first pulls were done must not hold up the others.
-    kept = np.flatnonzero(active | (np.bincount(log.arms, minlength=len(active)) >= each))
-    rounds = np.flatnonzero(np.isin(log.arms, kept))
-    pulled, logged = np.searchsorted(kept, log.arms[rounds]), log.probabilities[rounds][:, kept]
-    agent.arms = agent.arms[kept]
-    agent.arms["active"], agent.run["n_active"] = active[kept], active.sum()
-    agent.run["takes_turns"] = False
-
-    # An arm that joins later is absent until it has its first pulls, and then gets the warm-up.
-    # The other arms keep the scores that they had by then.
-    is_ready = True
-    for arm in np.flatnonzero(_joined_later(log)[kept]):
-        pulls = np.flatnonzero(pulled == arm)
-        agent.arms["first_pulls_left"][arm] = 0
-        if len(pulls) >= each:
-            logged[: pulls[each - 1] + 1, arm] = np.nan
-        if agent.arms["active"][arm]:
-            is_ready &= len(pulls) >= each and len(pulled) - pulls[each - 1] > agent.run["warmup"]
-    agent.run["first_pulls_left"] = agent.arms["first_pulls_left"].sum() if is_ready else each
-
-    if is_ready:
-        agent.learn(pulled, log.rewards[rounds], np.ascontiguousarray(logged))
-    agent.decide()
-    pi = np.zeros(len(active))
-    pi[kept] = agent.probabilities()
-    return pi
 
 
 def _joined_later(log: Log) -> Flags:
@@ -147,7 +118,7 @@ def _history(source: Source | Log | None, labels: list[Hashable] | None, horizon
         found = look_up(label, labels)
         if len(found) != 1 or found[0] in places:
             raise ValueError(
-                f"the log has the arm {label!r}, and the arms named are {listed(labels)}; name each "
+                f"the log has the arm {label!r}, and you named {listed(labels)}; name each "
                 "of the log's once, dropped ones too, and put any that should stop in retired=[...]"
             )
         places += found

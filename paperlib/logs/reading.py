@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from paperlib.logs.checks import dependence, repeats, weights
+from paperlib.logs.checks import dependence, repeats, sorting, weights
 from paperlib.logs.findings import Finding, Kind
 from paperlib.logs.log import Log, warn
-from paperlib.logs.parsing import files, order
+from paperlib.logs.parsing import files
 from paperlib.logs.parsing.columns import Names
 from paperlib.logs.parsing.parse import parse
 from paperlib.logs.parsing.table import DOUBTS
@@ -22,7 +22,7 @@ CHECKS = [
     weights.left_out,
     dependence.experiments,
     dependence.users,
-    order.sorted_rows,
+    sorting.sorted_rows,
     dependence.running_rewards,
     repeats.copies,
 ]

@@ -6,7 +6,6 @@ report.save()
 """
 
 import copy
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,9 +13,10 @@ from pathlib import Path
 import matplotlib
 
 from paperlib.escaping import as_code
-from paperlib.notebook import keyboard, parameters, project, unattended
+from paperlib.notebook import job, keyboard, parameters, unattended
+from paperlib.notebook.job import Job, Options
 from paperlib.notebook.parameters import Values
-from paperlib.notebook.project import Instructions, RunError
+from paperlib.notebook.project import RunError
 from paperlib.notebook.report import Report
 from paperlib.notebook.workers import use_workers
 from paperlib.plots import paper
@@ -39,44 +39,48 @@ def start(
     """
     matplotlib.rcdefaults()  # a personal matplotlibrc must not change the figures
     use_style()
-    if project.RUN_VARIABLE in os.environ:
-        run = Instructions(*json.loads(os.environ[project.RUN_VARIABLE]))
-        return _start_saving(run, namespace, quick or {}, as_given)
+    if stage := os.environ.get(job.RUN_VARIABLE):
+        return _start_saving(Path(stage), *job.get(Path(stage)), namespace, quick or {}, as_given)
     if unattended.is_unattended():
-        run = unattended.instructions(name, namespace, quick)
-        report = _start_saving(run, namespace, quick or {}, as_given)
-        report.on_save = unattended.publisher(run, namespace.get("out"))
+        run, place = unattended.job(name, namespace, quick), unattended.stage()
+        report = _start_saving(place, run, Options(fresh=True), namespace, quick or {}, as_given)
+        report.on_save = unattended.publisher(name, place, namespace.get("out"))
         return report
     return Report(name, note=keyboard.follow(name, namespace, quick or {}, as_given))
 
 
 def _start_saving(
-    run: Instructions, namespace: Values, sizes: Values, as_given: Sequence[str]
+    stage: Path,
+    run: Job,
+    options: Options,
+    namespace: Values,
+    sizes: Values,
+    as_given: Sequence[str],
 ) -> Report:
-    defaults = parameters.literals("\n".join(run.defaults))
+    name, defaults = run.path.stem, run.defaults
     if sizes and not defaults:
-        raise RunError(f"{run.name} {parameters.UNTAGGED}")
+        raise RunError(f"{name} {parameters.UNTAGGED}")
     values = {key: namespace[key] for key in defaults if key in namespace}
-    parameters.refuse_unknown(sizes, values, run.name)
-    for key in values.keys() - {*run.injected, *as_given}:
+    parameters.refuse_unknown(sizes, values, name)
+    for key in values.keys() - {*run.overrides, *as_given}:
         values[key] = parameters.convert(key, values[key], defaults[key])
     changed = parameters.changes(values, defaults)
     if values.get("quick"):
-        values |= {key: sizes[key] for key in sizes if key not in [*run.injected, *changed]}
+        values |= {key: sizes[key] for key in sizes if key not in [*run.overrides, *changed]}
         changed = parameters.changes(values, defaults | sizes)
     namespace.update(values)
 
-    use_workers(run.jobs, run.scheduler)
-    if run.paper:
+    use_workers(options.jobs, options.scheduler)
+    if options.paper:
         matplotlib.style.use(paper.LOOK)
-    if run.style:
-        matplotlib.style.use(run.style)
-    if run.cached:
+    if options.style:
+        matplotlib.style.use(options.style)
+    if run.is_ours and not options.fresh:
         cache.switch_on()
     settings = copy.deepcopy({key: value for key, value in values.items() if key != "out"})
     is_quick = bool(values.get("quick"))
     # A paper's legend names the policies that were added to our figures, so its caption need not.
-    added = parameters.ADDITIONS if parameters.recorded(run.name) else ()
+    added = parameters.ADDITIONS if parameters.recorded(name) else ()
     caption = parameters.note(is_quick, {k: v for k, v in changed.items() if k not in added})
     note = parameters.note(is_quick, changed, longest=80)
-    return Report(run.name, Path(run.stage), settings, note, caption if run.paper else None)
+    return Report(name, stage, settings, note, caption if options.paper else None)

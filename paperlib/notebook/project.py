@@ -4,33 +4,17 @@ import difflib
 import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from paperlib.checks import RunError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 SCRATCH = "paperlib-output"  # in the working directory, for runs that must not touch figures/
-RUN_VARIABLE = "PAPERLIB_RUN"  # holds the Instructions, as JSON
 NO_FAILED_CELLS = "Even a cell tagged raises-exception must not fail; catch its error with try"
 FIGURES = {"figure3": "toy_domain", "figure4": "sensitivity"}  # of the paper's supplement
 ADVICE = (
     "The paper's figures are figure3 and figure4, and semisynthetic and synthetic reconstruct the "
     "experiments of its main text"
 )
-
-
-class Instructions(NamedTuple):
-    """What `reproduce` tells `notebook.start`. Values travel as lines of source."""
-
-    name: str  # of the notebook's file, which a copy does not pass to `start`
-    stage: str  # where to save
-    defaults: list[str]
-    injected: list[str]  # the names of the overrides, which are converted already
-    jobs: int | None = None
-    scheduler: str | None = None
-    paper: bool = False
-    style: str | None = None
-    cached: bool = False
 
 
 def is_checkout(folder: Path) -> bool:

@@ -12,8 +12,9 @@ from IPython import get_ipython
 from IPython.core.inputtransformer2 import TransformerManager
 
 from paperlib.notebook import folder, manifests, parameters, project
+from paperlib.notebook.job import Job
 from paperlib.notebook.parameters import Values
-from paperlib.notebook.project import Instructions, RunError
+from paperlib.notebook.project import RunError
 
 NEEDS_SAVE = "saves its results only if its last cell is report.save(), or under paperlib reproduce"
 INJECTED = "# Parameters\n"  # how papermill opens the cell that it adds
@@ -26,8 +27,8 @@ def is_unattended() -> bool:
     return request.get("allow_stdin") is False and request.get("store_history", True)
 
 
-def instructions(name: str, namespace: Values, sizes: Values | None) -> Instructions:
-    """What `reproduce` would have said, from the notebook's file if one has this name."""
+def job(name: str, namespace: Values, sizes: Values | None) -> Job:
+    """What `reproduce` would have planned, from the notebook's file if one has this name."""
     hidden = get_ipython().user_ns_hidden
     given = {
         key: value
@@ -43,22 +44,27 @@ def instructions(name: str, namespace: Values, sizes: Values | None) -> Instruct
             parameters.refuse_unknown([key for key in given if key not in words], defaults, place)
     else:
         defaults = given | {"quick": False, "out": ""}
-    stage = tempfile.mkdtemp(prefix="paperlib-")
-    atexit.register(shutil.rmtree, stage, ignore_errors=True)
-    return Instructions(name, stage, parameters.as_source(defaults), injected=[])
+    return Job(Path(f"{name}.ipynb"), "", defaults, cell=defaults, overrides={})
 
 
-def publisher(run: Instructions, out: str | None) -> Callable[[], None]:
+def stage() -> Path:
+    """A folder in which the results wait for `report.save()`."""
+    place = tempfile.mkdtemp(prefix="paperlib-")
+    atexit.register(shutil.rmtree, place, ignore_errors=True)
+    return Path(place)
+
+
+def publisher(name: str, staged: Path, out: str | None) -> Callable[[], None]:
     """What `report.save()` is to do. Whatever would stop it is said now, as far as we can tell."""
-    path, target = project.find_notebook(run.name), project.scratch_folder(out)
-    folder.refuse_foreign(target, manifests.files(run.name, manifests.expected(path)))
+    path, target = project.find_notebook(name), project.scratch_folder(out)
+    folder.refuse_foreign(target, manifests.files(name, manifests.expected(path)))
     skipped = manifests.code_cells(path, "skip-execution")
     cells = _own_code([cell for cell in manifests.code_cells(path) if cell not in skipped])
     if not (cells and ".save()" in cells[-1]):
         if path and out:
             raise RunError(f"{path.name} {NEEDS_SAVE}; add that cell to get them in {out}")
         # papermill does not show a cell's output in the terminal.
-        print(f"paperlib: {run.name} {NEEDS_SAVE}.", file=sys.__stderr__, flush=True)
+        print(f"paperlib: {name} {NEEDS_SAVE}.", file=sys.__stderr__, flush=True)
 
     def publish() -> None:
         if hasattr(sys, "last_value"):  # the last error that a cell raised
@@ -71,8 +77,8 @@ def publisher(run: Instructions, out: str | None) -> Callable[[], None]:
                 "folder. Keep report.save() in the last cell"
             )
         if not path:
-            _refuse_to_remove(run, target)
-        folder.publish(target, run.name, Path(run.stage))
+            _refuse_to_remove(name, staged, target)
+        folder.publish(target, name, staged)
         print(f"The results are in {out or project.SCRATCH}")
 
     return publish
@@ -82,12 +88,12 @@ def _own_code(cells: list[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip() and not cell.startswith(INJECTED)]
 
 
-def _refuse_to_remove(run: Instructions, target: Path) -> None:
+def _refuse_to_remove(name: str, staged: Path, target: Path) -> None:
     """With no file to go by, the earlier results under this name may be another notebook's."""
-    earlier, now = (manifests.read(place).get(run.name) for place in (target, Path(run.stage)))
-    lost = earlier and now and manifests.files(run.name, earlier) - manifests.files(run.name, now)
+    earlier, now = (manifests.read(place).get(name) for place in (target, staged))
+    lost = earlier and now and manifests.files(name, earlier) - manifests.files(name, now)
     if lost:
         raise RunError(
-            f"saving as {run.name} would remove {target / min(lost)}. Give notebook.start the "
+            f"saving as {name} would remove {target / min(lost)}. Give notebook.start the "
             "name of this notebook's file, and run papermill in its folder"
         )

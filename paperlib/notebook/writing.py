@@ -41,8 +41,10 @@ def locked(folder: Path) -> Iterator[None]:
 def change(folder: Path, files: Mapping[str, bytes | None]) -> None:
     """Write `files` by relative path, and remove those given as None.
 
-    The new ones are first written out of sight. Every old one then leaves before any new one
-    comes, so that not even a kill mixes them. The first of `files` is the last out and first in.
+    The new files are first written to a hidden folder. Then all the old files are moved out, and
+    only then are the new ones moved in, so that even a kill cannot leave two runs mixed. The first
+    of `files` is moved out last and moved in first. Put the list of digests there, so that no file
+    of ours is ever in the folder without being on that list.
     """
     hidden = folder / HIDDEN
     leaving: list[tuple[Path, Path]] = []

@@ -1,4 +1,4 @@
-"""One of our policies at work on one experiment."""
+"""An agent is one of our policies at work on one experiment: it holds what has been learned."""
 
 import copy
 from statistics import NormalDist
@@ -99,7 +99,7 @@ class Agent:
         return pi
 
     def prob_best(self) -> Floats:
-        """Each arm's P(largest) before the floor is mixed in; even while there is no belief."""
+        """Each arm's chance of being the best, before any floor. Equal until it has a belief."""
         now, out = self._up_to_date(), np.full(len(self.arms), 1 / len(self.arms))
         if now.run["has_belief"]:
             _believe(now.rule, now.arms, out, now.slots)
@@ -119,19 +119,54 @@ class Agent:
         return pd.DataFrame(columns, copy=True).rename_axis("arm")
 
     def _up_to_date(self) -> "Agent":
-        """The agent as it would be if asked now. A look in mid-batch must drop no arm."""
+        """A decided copy of the agent, so that reading its state in mid-batch drops no arm."""
         if self._is_decided:
             return self
         twin = copy.copy(self)
         twin.decide()
         return twin
 
+    def split_after(
+        self, pulled: Ints, rewards: Floats, logged: Floats, in_play: Flags, joined_later: Flags
+    ) -> Floats:
+        """The next batch's probabilities, after a log in which arms may have come and gone.
+
+        `logged` holds each round's probabilities. The agent must be fresh, and is used up.
+        """
+        each = self.rule.first_pulls_each
+        # An arm that left before its first pulls were done must not hold up the others.
+        kept = np.flatnonzero(in_play | (np.bincount(pulled, minlength=len(in_play)) >= each))
+        rounds = np.flatnonzero(np.isin(pulled, kept))
+        pulled, logged = np.searchsorted(kept, pulled[rounds]), logged[rounds][:, kept]
+        self.arms = self.arms[kept]
+        self.arms["active"], self.run["n_active"] = in_play[kept], in_play.sum()
+        self.run["takes_turns"] = False
+
+        # An arm that joins later is absent until it has had its first pulls, and then gets the
+        # warm-up. The other arms keep the scores that they had by then.
+        is_ready = True
+        for arm in np.flatnonzero(joined_later[kept]):
+            pulls = np.flatnonzero(pulled == arm)
+            has_first_pulls, self.arms["first_pulls_left"][arm] = len(pulls) >= each, 0
+            if has_first_pulls:
+                logged[: pulls[each - 1] + 1, arm] = np.nan
+            if self.arms["active"][arm]:
+                is_ready &= has_first_pulls and len(pulled) - pulls[each - 1] > self.run["warmup"]
+
+        if is_ready:
+            self.run["first_pulls_left"] = self.arms["first_pulls_left"].sum()
+            self.learn(pulled, rewards[rounds], np.ascontiguousarray(logged))
+        self.decide()  # an agent that has learned nothing splits evenly
+        pi = np.zeros(len(in_play))
+        pi[kept] = self.probabilities()
+        return pi
+
     def wait_for_a_whole_batch(self, batch_size: int) -> None:
         """Decide nothing before the end of the batch in which the first pulls end."""
         self.run["warmup"] = max(self.run["warmup"], -self.run["first_pulls_left"] % batch_size)
 
     def learn(self, pulled: Ints, rewards: Floats, probabilities: Floats) -> None:
-        """Take in rounds that are already checked. A probability of NaN is an absent arm."""
+        """Learn from rounds that are already checked. NaN marks an arm that had not yet joined."""
         _learn(self.rule, self.run, self.arms, pulled, rewards, probabilities)
         self._is_decided = False
 

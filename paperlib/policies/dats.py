@@ -5,7 +5,7 @@ whoever runs the experiment. The others are the methods of `Causal`. Every array
 and t counts the scored rounds from 1.
 
 To change a step, override it in a subclass. Do not edit it here alone: an unchanged policy plays
-through its compiled twin, dats_compiled.py, and tests/test_causal.py holds the two equal.
+through its compiled twin, dats_compiled.py, and a test holds the two equal.
 """
 
 from dataclasses import dataclass
@@ -35,9 +35,15 @@ class Causal(BuiltIn):
     peeking_mean: bool = False
     running_centre: bool = False
 
-    # Each of the four policies below makes some of these its settings.
-    gamma, delta, power, doubly_robust, warmup = 0.0, 0.0, 0.5, True, 0
+    # What the steps use unless a policy below has a setting of the same name. These have no
+    # annotations, or the dataclass would make them settings of all four.
+    gamma = 0.0
+    delta = 0.0
+    power = 0.5
+    doubly_robust = True
+    warmup = 0
     kappa = 1.0  # type: float | TwoPhase
+
     _steps = "score", "weight", "average", "believe", "drop", "floor", "share_out"
 
     def score(self, mean: Floats, pulled: Flags, reward: Floats, pi: Floats) -> Floats:

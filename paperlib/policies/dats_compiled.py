@@ -100,7 +100,7 @@ def _weight_of(pi: float, power: float) -> float:
 
 @inlined
 def _add_score(arm: ArmState, score: float, weight: float, recentre: bool) -> None:
-    """As `ScoreSums.add`."""
+    """Add one weighted score to the sums behind μ̂ and σ̂, as `ScoreSums.add` does on arrays."""
     move = steps.add_to_estimate(arm, score, weight)
     if recentre:
         arm.residual_squares += move * (move * arm.weight_squares - 2 * arm.residual_sum)

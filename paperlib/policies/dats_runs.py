@@ -92,7 +92,7 @@ class DATSRuns:
         return self.in_play
 
     def records(self, runs: int | slice) -> ArmStates:
-        """What it remembers of these runs, as a compiled policy would hold it."""
+        """The state of these runs in the records of state.py, which a trace and a result read."""
         fields = {
             "pulls": self.pulls,
             "mean": self.mean,

@@ -94,7 +94,10 @@ class GuardedRule(NamedTuple):
 
 @inlined
 def _sharpen_and_cap(arms: ArmStates, rivals_due: float, sure: float) -> None:
-    """Turn P(largest) into π: squaring starves the hopeless, and the cap feeds the close rivals."""
+    """Turn P(largest) into π. Squaring it takes pulls from the hopeless arms.
+
+    Until the leader's P(largest) reaches `sure`, the other arms together get at least `rivals_due`.
+    """
     leader, whole = 0, 0.0
     for a in range(len(arms)):
         whole += arms[a].pi ** 2
@@ -110,7 +113,7 @@ def _sharpen_and_cap(arms: ArmStates, rivals_due: float, sure: float) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class GuardedDATS(BuiltIn):
-    """Ours, and experimental: a DATS that keeps its best arm and has no units.
+    """Our experimental DATS. It seldom drops the best arm, and the rewards' unit does not matter.
 
     `explore` (0 to 0.5) is the share held for the leader's rivals until one arm is 95% sure; more
     of it buys an earlier stop with regret. The weights are π^`power`, and the paper's power is 0.5.
@@ -130,6 +133,6 @@ class GuardedDATS(BuiltIn):
 
 
 class GuardedThompson(GuardedDATS):
-    """The control for GuardedDATS: all of its tuning, on plain sample averages."""
+    """A fair rival for GuardedDATS: it has the same tuning, but uses plain sample averages."""
 
     doubly_robust = False

@@ -10,7 +10,7 @@ from paperlib.policies.state import ArmState, ArmStates, Rule, Run, Slots
 
 @inlined
 def observe(rule: Rule, run: Run, arms: ArmStates, pulled: int, reward: float) -> None:
-    """What follows each reward."""
+    """Learn from one reward: score it, add it to its arm's average, and count the first pulls."""
     run.round += 1
     if run.first_pulls_left == 0:
         run.scored += 1
@@ -25,7 +25,7 @@ def observe(rule: Rule, run: Run, arms: ArmStates, pulled: int, reward: float) -
 
 @inlined
 def decide(rule: Rule, run: Run, arms: ArmStates, slots: Slots) -> None:
-    """What follows each batch."""
+    """Work out the next batch's probabilities, unless the first pulls or the warm-up still last."""
     if run.first_pulls_left == 0 and run.scored >= run.warmup:
         rule.decide(run, arms, slots)
 
@@ -58,7 +58,7 @@ def add_to_estimate(arm: ArmState, score: float, weight: float) -> float:
 
 @inlined
 def all_are_scored(run: Run, arms: ArmStates) -> bool:
-    """Probabilities that someone else chose can leave an arm with rewards, but no score."""
+    """Whether every active arm has a score. In a user's log, one may have had π = 0 throughout."""
     if not run.has_belief:
         for arm in arms:
             if arm.active and not arm.has_estimate:
@@ -150,7 +150,7 @@ def add_own_floors(arms: ArmStates) -> None:
 
 @inlined
 def allocate_without_belief(run: Run, arms: ArmStates) -> None:
-    """In the first pulls, all to the first of the least pulled arms. After them, even shares."""
+    """Set π with no belief: the arms take turns in the first pulls, and then share evenly."""
     if run.first_pulls_left > 0 and run.takes_turns:
         next_arm = 0
         for a in range(len(arms)):

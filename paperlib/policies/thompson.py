@@ -69,8 +69,9 @@ class ThompsonRule(NamedTuple):
             _share_out(run, arms, slots, self.gamma)
 
     def before_draw(self, draw: float, run: Run, arms: ArmStates, slots: Slots) -> None:
-        """Work out a deferred π, unless the old one is sure to turn `draw` into the same arm.
+        """Save time by working out a new π only if it could change which arm `draw` picks.
 
+        `draw` is the uniform number of this round, and π dates from some earlier belief.
         No event's probability has moved by more than √(KL / 2) since then (Pinsker), and between
         normals 2 KL ≤ (Δμ / σ)² + (σ′/σ − σ/σ′)².
         """
@@ -147,7 +148,10 @@ def _as_given(name: str, values: Any, **limits: float) -> Floats:
 
 
 def refuse_lists(policy: object, labels: Sequence[Hashable], sds: Sequence[float] = ()) -> None:
-    """For arms whose order is not the user's. Their own `sds` are in the right order."""
+    """Refuse a list of floors or sds, for arms that the user has not put in an order.
+
+    A list that equals the arms' own `sds` is let through, since it must be in their order.
+    """
     for name, values in vars(policy).items() if isinstance(policy, _OnAverages) else ():
         if name in ("sd", "gamma") and isinstance(values, tuple) and values != tuple(sds):
             example = ", ".join(f"{label!r}: ..." for label in labels)

@@ -55,20 +55,28 @@ def _quietly() -> Iterator[None]:
 
 
 def _entry(key: Any, data: bytes) -> bytes:
+    """joblib stores only what a function returns, so this one returns what it is given."""
     return data
 
 
 class Store:
+    """Arrays on disk, each under a key. joblib keeps the files, and deletes the least used.
+
+    `self.entry` is `_entry`, remembered by its key alone. So `entry.call(key, data)` stores the
+    data, and `entry(key, b"")` gives it back. zlib compresses nothing here, and is used for its
+    checksum, so that a damaged file counts as a missing one.
+    """
+
     def __init__(self, folder: Path) -> None:
         self.memory = joblib.Memory(folder, verbose=0)
         self.entry = self.memory.cache(_entry, ignore=["data"])
         self.context = _AS_IMPORTED, platform.platform(), *map(version, NUMERICAL)
-        self.untrimmed = TRIM_AFTER_BYTES
+        self.untrimmed = TRIM_AFTER_BYTES  # bytes stored since the last trim; the first put trims
 
     def get(self, key: Any) -> Any:
         with _quietly():
             if self.entry.check_call_in_cache((self.context, key), b""):
-                data = zlib.decompress(self.entry((self.context, key), b""))  # has a checksum
+                data = zlib.decompress(self.entry((self.context, key), b""))
                 return np.load(io.BytesIO(data))
 
     def put(self, key: Any, rows: Any) -> None:

@@ -94,7 +94,7 @@ class Experiment:
 
     @property
     def key(self) -> Any:
-        """All that decides a run's numbers; None where a user's own code or data has a say."""
+        """The cache's key for these runs. With a user's code or data it is None: no caching."""
         steady = self.arms.arms if type(self.arms) is Drifting else self.arms
         is_ours = type(steady) in (Gaussian, RandomGaussian, Bernoulli, Bounded)
         if not (is_ours and self.kind is Kind.BUILT_IN):

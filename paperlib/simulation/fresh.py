@@ -113,7 +113,10 @@ class Globals:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """They belong to the whole process, so one thread at a time borrows and returns them."""
+        """Put this run's states in place for a while, and then put the user's back.
+
+        The generators belong to the whole process, so only one thread at a time may do this.
+        """
         with _GLOBALS_IN_USE:
             users = Globals()
             try:

@@ -46,7 +46,7 @@ def _unpack_and_run(parcel: bytes, *arguments: Any) -> Any:
 
 
 def _workers(jobs: int | None, in_threads: bool) -> int:
-    """Threads cost nothing to start and share this process's code, so they need no asking for."""
+    """How many workers to use. By default compiled work gets every core, and other work one."""
     if jobs is not None:
         return -1 if jobs == -1 else checks.whole_number("jobs", jobs, at_least=1)
     _, configured = joblib.parallel.get_active_backend()

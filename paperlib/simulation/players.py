@@ -118,9 +118,9 @@ class CompiledPlayer:
 
 
 class PythonPlayer:
-    """The same for anyone else's agent, whose probabilities have the given `shape`.
+    """Takes a user's agent through its runs, checks its answers, and watches for their stops.
 
-    That is (arms,) for an agent of one run, and (runs, arms) for one on arrays.
+    `shape` is that of its probabilities: (arms,) for one run, and (runs, arms) on arrays.
     """
 
     randomises = True
@@ -179,7 +179,10 @@ class PythonPlayer:
             self._probabilities[rows] = self._ask("probabilities", round_)[rows]
 
     def _note_first_pulls(self, arms: Ints) -> None:
-        """A run's first pulls last while each pull is certain, and of a least pulled arm."""
+        """In batches, an agent that starts by trying each arm in turn is asked in every round.
+
+        That lasts while it gives probability 1 to one of the arms with the fewest pulls.
+        """
         cells = np.arange(len(arms)), arms
         is_due = self._pulls[cells] == self._pulls.min(axis=1)
         self._in_first_pulls &= is_due & (self._probabilities[cells] == 1)
@@ -198,7 +201,7 @@ class PythonPlayer:
             _note_drops(active, round_, self._dropped_at)
 
     def _active(self) -> Flags | None:
-        """The agent's `active`, if that is True or False for each arm; it may mean anything."""
+        """The agent's `active`, or None if it has none or uses that name for something else."""
         active: Any = getattr(self.agent, "active", None)
         with suppress(ValueError):  # a ragged list
             if isinstance(active, np.ndarray | list | tuple):
@@ -215,7 +218,7 @@ class PythonPlayer:
         return believed | stop | {"dropped_at": self._dropped_at}
 
     def _ask(self, method: str, round_: int) -> Floats:
-        """Call one of the agent's methods, and insist on a distribution over the arms a run."""
+        """Call one of the agent's methods, and check that it gives probabilities for each run."""
         answer = getattr(self.agent, method)()
         try:
             values = np.array(answer, dtype=float, order="C")

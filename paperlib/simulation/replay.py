@@ -21,7 +21,7 @@ class Rounds(NamedTuple):
 
 
 def rounds(experiment: Experiment, run: int, regret: Floats) -> Rounds:
-    """The run in full; `regret` is its curve from the first time, which the replay must match."""
+    """Every round of one run. The replay must give the `regret` curve that the run first had."""
     (whole,) = every_run(experiment, range(run, run + 1), {run: regret})
     return whole
 

@@ -132,11 +132,11 @@ class Result:
         return replay.trace(self._experiment, self._checked(run), rounds, every)
 
     def cached_measure(self, measure: Callable[[int], Any], key: Hashable) -> Any:
-        """`measure(run)` for every run, as one array. Only a measure of ours may have a `key`."""
+        """`measure(run)` for every run, as one array. It is cached under `key`, if there is one."""
         return self._kept(lambda runs: map(measure, runs), key)
 
     def measure_logs(self, measure: Callable[[replay.Rounds], Any], key: Hashable) -> Any:
-        """The same for a measure of `rounds(run)`. Runs played at once are replayed at once."""
+        """`measure(rounds(run))` for every run, cached likewise. Each run is replayed only once."""
         regrets = self._outcomes["regret"]
         return self._kept(
             lambda runs: map(measure, replay.every_run(self._experiment, runs, regrets)), key

@@ -25,7 +25,7 @@ Z_95 = special.ndtri(0.975)
 
 
 def _key(measure: str, chosen: dict[str, Estimator]) -> Hashable:
-    """What to keep a measurement under; nothing, if a user's own weight has a say in it."""
+    """The cache's key for a measurement. It is None, for no caching, with a user's own weight."""
     return (measure, *chosen) if all(x in ESTIMATORS.values() for x in chosen.values()) else None
 
 

@@ -106,7 +106,10 @@ def sweep_yours(
     names: Sequence[str],
     **setting: Any,
 ) -> Study:
-    """`sweep` with `policy_runs` runs. At 0, each policy gets all `runs` unless it is slow."""
+    """Sweep a user's policies with `policy_runs` runs each.
+
+    If that is 0, a policy gets all `runs`, or only a few if it plays one run at a time.
+    """
     study, few = Study({}, names), min(runs, max(runs // SLOWER, FEWEST_RUNS))
     for label, entry in policies.items():
         policy = policy_for(entry, next(iter(scenarios.values())))

@@ -1,4 +1,4 @@
-"""A simulation on the proofs' clock, where t = 1 is the first round after one pull of each arm."""
+"""A simulation's rounds as the proofs count them: t = 1 follows the first pull of each arm."""
 
 import numpy as np
 import pandas as pd

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class Tuned(NamedTuple):
-    """In each scenario, the candidate of lowest mean regret, chosen on the runs it is scored on."""
+    """Stands for whichever candidate has the least regret in each scenario.
+
+    It is chosen on the very runs that it is then judged on, which flatters it a little.
+    """
 
     candidates: Sequence[Policy]
 

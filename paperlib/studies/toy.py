@@ -66,7 +66,7 @@ def simulate(
 
 
 def _weights(estimator: Estimator, exploit: float) -> Floats:
-    """h in the first half, and in the second if the arm leads and if it trails."""
+    """Three weights h: in the first half, in the second if the arm leads, and if it trails."""
     pi = np.array([0.5, exploit, 1 - exploit])
     weights, twice = (estimator.weights(each, each > 0) for each in (pi, pi.repeat(2)))
     if estimator.timed or not (weights[0] > 0 and np.allclose(twice, weights.repeat(2))):

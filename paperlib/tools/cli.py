@@ -145,7 +145,7 @@ def _count(text: str) -> int:
 
 
 def _reproduce(arguments: argparse.Namespace) -> None:
-    from paperlib.tools.plan import Options
+    from paperlib.notebook.job import Options
     from paperlib.tools.reproduce import reproduce
 
     overrides: dict[str, str] = {}

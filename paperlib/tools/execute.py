@@ -1,7 +1,6 @@
 """Run notebooks through papermill, and publish each one's figures once it has finished."""
 
 import asyncio
-import json
 import logging
 import os
 import re
@@ -25,10 +24,9 @@ from papermill.iorw import load_notebook_node
 from tqdm import tqdm
 
 from paperlib.notebook import Report, manifests
-from paperlib.notebook.parameters import as_source
-from paperlib.notebook.project import NO_FAILED_CELLS, PACKAGE, RUN_VARIABLE, Instructions, RunError
+from paperlib.notebook.job import Job, Options, put
+from paperlib.notebook.project import NO_FAILED_CELLS, PACKAGE, RunError
 from paperlib.tools.normalise import normalise
-from paperlib.tools.plan import Job, Options
 
 TUNING = [
     "--HistoryManager.enabled=False",
@@ -52,19 +50,8 @@ class Kernel(AsyncKernelManager):
         with suppress(Exception):  # refused where ZeroMQ was built without encryption
             self.transport_encryption = "auto"  # or else each kernel starts with a warning
         self.stage, self.abandoned = stage, False
-        instructions = Instructions(
-            name=job.path.stem,
-            stage=str(stage),
-            defaults=as_source(job.defaults),
-            injected=list(job.overrides),
-            jobs=options.jobs,
-            scheduler=options.scheduler,
-            paper=options.paper,
-            style=options.style,
-            cached=job.is_ours and not options.fresh,
-        )
         self.environment = os.environ | {
-            RUN_VARIABLE: json.dumps(instructions),
+            **put(stage, job, options),
             "IPYTHONDIR": str(stage / "ipython"),  # no personal start-up scripts
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "PYTHONHASHSEED": "0",

@@ -6,45 +6,16 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from paperlib.notebook import manifests, parameters, project
+from paperlib.notebook.job import RUN_VARIABLE, Job
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
 
 
-class Options(NamedTuple):
-    """What holds for every notebook of a run."""
-
-    jobs: int | None = None
-    scheduler: str | None = None
-    fresh: bool = False
-    paper: bool = False
-    style: str | None = None
-
-
-class Job(NamedTuple):
-    """A notebook, and what to run it with."""
-
-    path: Path
-    text: str  # as it was when the run began
-    defaults: Values
-    cell: Values
-    overrides: Values
-
-    @property
-    def is_ours(self) -> bool:
-        return self.path in project.all_notebooks()
-
-    @property
-    def edits(self) -> Values:
-        """Where the parameters cell has left the defaults."""
-        return {name: value for name, value in self.cell.items() if value != self.defaults[name]}
-
-
 def plan(names: Sequence[str], overrides: Values, new_defaults: bool = False) -> list[Job]:
     """Give each notebook the overrides that it knows, and refuse bad ones before anything runs."""
-    if project.RUN_VARIABLE in os.environ:
+    if RUN_VARIABLE in os.environ:
         raise RunError(
             "a notebook that paperlib is running has called paperlib in turn; take that cell out, "
             "and give the command in a terminal"

@@ -9,11 +9,12 @@ import nbformat
 from nbformat import NotebookNode
 
 from paperlib.notebook import folder, gallery, manifests, parameters, project, workers, writing
+from paperlib.notebook.job import Job, Options
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
 from paperlib.tools.book.build import book_of_results
 from paperlib.tools.execute import run_all
-from paperlib.tools.plan import Job, Options, plan
+from paperlib.tools.plan import plan
 
 PAPER_FOLDER = "paperlib-paper"
 NO_BOOK_YET = f"""<!doctype html>

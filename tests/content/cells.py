@@ -119,8 +119,3 @@ def parameters_in_folded(notebook):
 def rebound_by_solutions(notebook):
     ours = set().union(*(variables(cell.source) for _, cell in _code(notebook)))
     return {name for code in solutions(notebook) for name in names(code)[0] & ours}
-
-
-def long_open_cells(notebook, most_lines=30):
-    in_view = [(n, cell) for n, cell in _code(notebook) if not has_tag(cell, "hide-input")]
-    return [n for n, cell in in_view if len(cell.source.splitlines()) > most_lines]

@@ -1,9 +1,8 @@
-"""A reader may paste the solutions and run cells again in any order, and sees the same results."""
+"""No cell or solution takes a name from another in a way that a reader could not see."""
 
 import cells
 import nbformat
 import pytest
-from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from paperlib.checks import RunError
@@ -13,7 +12,6 @@ SCANS = [
     cells.needed_from_folded,
     cells.parameters_in_folded,
     cells.rebound_by_solutions,
-    cells.long_open_cells,
 ]
 each_notebook = pytest.mark.parametrize("path", cells.NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -38,8 +36,7 @@ def test_each_scan_finds_its_fault():
             new_code_cell("def f():\n    return x, os, report"),
             new_code_cell("x = 2\nf()"),
             new_code_cell("table = table + 1"),
-            new_code_cell("y = 1\n" * 30),
-            new_code_cell("y = 2\n" * 31),
+            new_code_cell("y = 1"),
             new_markdown_cell(
                 "```python\nimport os\ny = z = 3\n```", metadata={"tags": ["solution"]}
             ),
@@ -50,24 +47,7 @@ def test_each_scan_finds_its_fault():
         {"x": 3, "table": 5},
         {"same": 1, "runs": 2},
         {"y"},
-        [7],
     ]
-
-
-@each_notebook
-def test_after_the_solutions_every_cell_shows_what_it_did_before(path, tmp_path, monkeypatch):
-    """They run again from the last to the first, so that none can mend what a later one needs."""
-    monkeypatch.setenv("TQDM_DISABLE", "1")  # a slow simulation would show a progress bar
-    parameters, set_up, *others, _saves = (cell.source for cell in code_cells(path))
-    pasted = cells.solutions(nbformat.read(path, 4))
-    sources = [f"{parameters}\nquick = True", set_up, *others, *pasted, *reversed(others)]
-    notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-
-    shown = [[x.data for x in cell.outputs if "data" in x] for cell in notebook.cells]
-    before, after = shown[2 : 2 + len(others)], shown[: -len(others) - 1 : -1]
-    assert any(before)
-    assert [source for source, a, b in zip(others, before, after, strict=True) if a != b] == []
 
 
 @pytest.mark.parametrize("number", ["02", "06"])

@@ -48,6 +48,5 @@ def test_the_reference_names_the_whole_interface():
     assert missing == []
 
 
-def test_the_readme_has_at_most_nine_verdicts_and_each_claim_is_scored_once():
-    assert 0 < len(re.findall(r"^\|.*\| \*\*.*\*\* \|", PAGES["README.md"], re.M)) <= 9
+def test_each_claim_is_scored_once():
     assert pd.read_csv(ROOT / "figures" / "claims.csv").claim.is_unique

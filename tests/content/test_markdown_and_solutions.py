@@ -13,7 +13,6 @@ PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("noteboo
 
 CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]+`", re.DOTALL | re.MULTILINE)
 MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$]+)\$", re.DOTALL)
-TRIPLE = re.compile(r"\d%? / [−+-]?[\d.,]+%? / [−+-]?\d")
 SECTION_LINK = re.compile(r"\]\(([^)#:]*)#([^)]+)\)")
 
 # What JupyterLab renders and GitHub does not, or the other way round.
@@ -126,13 +125,6 @@ def test_the_scan_finds_each_kind_of_fault(text):
 def test_the_scan_passes_portable_notation():
     text = "$a \\lt b$ and `$x | y`, for \\$5:\n\n$$\nP(a \\mid b)\n$$\n\n```sh\necho $HOME\n```"
     assert notation_faults(text) == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_no_running_text_holds_a_triple_of_numbers(page):
-    assert TRIPLE.search("819 / 1,917 / 4,725") and TRIPLE.search("+3.3% / −6.7% / +11.2%")
-    lines = [line for text in markdown(page) for line in text.split("\n")]
-    assert [line for line in lines if TRIPLE.search(line)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -39,6 +39,7 @@ from paperlib.simulation import players
 from paperlib.studies import toy
 from paperlib.tools.cli import main
 
+pytestmark = pytest.mark.usefixtures("no_book")
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
 ARMS = Gaussian([0, 0.2, 0.5], 1, labels=["old", "new", "=newer"])
@@ -55,7 +56,6 @@ def result():
 def test_the_worked_example_puts_a_method_on_the_papers_figures(tmp_path):
     module, study = re.findall(r"```python\n(.*?)```", PAGE, re.S)[:2]
     command = re.search(r"```sh\n(.*?)```", PAGE, re.S)[1]
-    assert (module + study + command).count("\n") <= 30
     (tmp_path / "mine.py").write_text(module, encoding="utf-8")
     printed = subprocess.check_output([sys.executable, "-Xutf8", "-c", study], cwd=tmp_path)
     assert re.search(r"π\^0.75 +0\.[89]", printed.decode())

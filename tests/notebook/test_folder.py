@@ -15,6 +15,7 @@ from paperlib.notebook import Report, folder, manifests, writing
 from paperlib.notebook.project import RunError
 from paperlib.tools.cli import main
 
+pytestmark = pytest.mark.usefixtures("no_book")
 SAVES = 'report.table(pd.DataFrame({"seed": [seed]}), "demo", "")'
 RELEASED = Path(__file__).parents[1] / "released"
 

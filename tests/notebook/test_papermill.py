@@ -11,6 +11,7 @@ from nbclient import NotebookClient
 from paperlib.notebook import manifests
 from paperlib.tools.cli import main
 
+pytestmark = pytest.mark.usefixtures("no_book")
 SAVES = 'report.table(pd.DataFrame({"runs": [runs], "mean": [means[0]]}), "demo", "")'
 
 

@@ -1,7 +1,8 @@
 """notebook.start and its report: at the keyboard, and as `reproduce` starts them."""
 
-import json
+import os
 from pathlib import Path
+from unittest import mock
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +12,7 @@ from conftest import PARAMETERS
 from IPython import InteractiveShell
 
 from paperlib import notebook
-from paperlib.notebook import Report, folder, keyboard, parameters, project
+from paperlib.notebook import Report, folder, job, keyboard, parameters, project
 from paperlib.studies.verdicts import Condition, Verdict
 
 CELL = parameters.literals(PARAMETERS)
@@ -22,11 +23,15 @@ def by_hand(**edits):
     return notebook.start("01_demo", namespace, quick={"runs": 16}), namespace
 
 
+def planned(defaults, overrides, **options):
+    Path("stage").mkdir()
+    run = job.Job(Path("01_demo.ipynb"), "", defaults, defaults, overrides)
+    return mock.patch.dict(os.environ, job.put(Path("stage"), run, job.Options(**options)))
+
+
 def reproduced(cell=CELL, **overrides):
     namespace = cell | overrides
-    run = project.Instructions("01_demo", "stage", parameters.as_source(CELL), list(overrides))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv(project.RUN_VARIABLE, json.dumps(run))
+    with planned(CELL, overrides):
         return notebook.start("01_demo", namespace, quick={"runs": 16}), namespace
 
 
@@ -124,9 +129,7 @@ def test_a_papers_captions_leave_out_the_policies_that_were_added(checkout):
     cell = CELL | {"policy": "", "means": [0.125] * 30}
     Report("01_demo", checkout.figures, cell)
     changes = {"policy": "Ours=mine:Decay(decay=0.3)", "means": [0.25] * 30}
-    run = project.Instructions("01_demo", "stage", parameters.as_source(cell), [], paper=True)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv(project.RUN_VARIABLE, json.dumps(run))
+    with planned(cell, {}, paper=True):
         notebook.start("01_demo", cell | changes).table(pd.DataFrame({"x": [1]}), "demo", "")
     folder.publish(Path("paper"), "01_demo", Path("stage"))
     document = Path("paper/paper.tex").read_text()

@@ -3,25 +3,13 @@
 from base64 import b64decode
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
-import pytest
 
-from paperlib.plots.sliders import COLUMNS, Look, Panel, Slider
 from paperlib.plots.words import describe
 
 
 def heights(figure):
     return [np.frombuffer(b64decode(trace.y["bdata"]), "<f4").tolist() for trace in figure.data]
-
-
-@pytest.fixture
-def slider():
-    rows = [(str(n), "Power", "line", x, x**n) for n in (1, 2) for x in (1, 2, np.nan, 3)]
-    table = pd.DataFrame([*rows, ("2", "Power", "late", 1, 5)], columns=COLUMNS)
-    looks = {"line": Look("red"), "late": Look("blue", "filled")}
-    notes = {"1": "Straight.", "2": "Bent."}
-    return Slider(table, "n =", notes, "2", {"Power": Panel("x", "$x^n$", "y")}, looks)
 
 
 def test_each_frame_has_its_own_steps_lines_and_clears_the_others(slider):

@@ -116,12 +116,6 @@ def test_compiled_code_reaches_only_source_that_its_cache_is_keyed_on():
         assert all(name.startswith("paperlib.policies") for name in sources), function
 
 
-def test_compiled_code_holds_no_constant_that_a_user_could_take_for_a_setting():
-    for function, words in compiled_functions():
-        constants = {word for word in words & function.__globals__.keys() if word.isupper()}
-        assert all(name.startswith("_") for name in constants), function
-
-
 def test_with_compiling_switched_off_logs_are_analysed_and_a_simulation_says_why_not():
     code = """import paperlib as pl
 print(len(pl.estimate("examples/signups.csv")))

@@ -25,6 +25,7 @@ from paperlib.simulation import cache
 from paperlib.simulation.experiment import Experiment
 from paperlib.tools.cli import main
 
+pytestmark = pytest.mark.usefixtures("no_book")
 ARMS = Gaussian([0, 0.2, 0.5], 1)
 
 
@@ -135,7 +136,7 @@ def test_an_edit_to_dats_or_an_estimator_changes_the_numbers_and_a_colour_does_n
 cache.switch_on()
 result = simulate(DATS(), Gaussian([0, 1], 1), 3, 1)
 print(result.per_arm.sigma.max())
-print(coverage(simulate(Uniform(), result.arms, 99, 3), "adr").width.item())"""
+print(coverage(simulate(DATS(warmup=99), result.arms, 99, 3), "adr").width.item())"""
 
     def run(name, old, new):
         path = tmp_path / "paperlib" / name

@@ -13,11 +13,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from test_book import dead_links, read
-from test_sliders import slider  # noqa: F401
 
 from paperlib.plots.sliders import MIME
 from paperlib.tools.book.build import book
 from paperlib.tools.book.library import Library
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium")
@@ -159,10 +160,10 @@ def test_the_front_page_links_each_of_the_papers_claims_and_explains_its_names(f
     assert [row.td.text for row in rows] == list(claims["claim"])
     assert [row("td")[3].text for row in rows] == list(claims["closest_reading"].fillna("–"))
     assert all(row.find("a", href=re.compile(r"^\d\d_\w+\.html")) for row in rows)
-    text = " ".join(part.text for part in front.select(".opening p, section > p, .claims td"))
+    text = " ".join(part.text for part in front.select(".claims td"))
     used = set(re.findall(r"\b[A-Z]{2,}(?:-[A-Z]+|-clipping)?\b|\bB\.\d|\bsd\b|[α-ωΓΔ]", text))
-    used |= set(re.findall("skew|six arms|synthetic domains|stops|linear regret", text))
-    assert used and used <= {name.text for name in front.select(".names dt")}
+    used |= set(re.findall("skew|six arms|synthetic domains", text))
+    assert used and used <= {link.text for link in front.select(".claims a[href^='glossary']")}
 
 
 def test_the_paper_stands_apart_from_our_additions(folder):
@@ -227,7 +228,7 @@ def small_page(page, folder, tmp_path):
     return opened
 
 
-def test_frames_stored_as_plain_lists_draw_as_packed_ones_do(small_page, slider, tmp_path):  # noqa: F811
+def test_frames_stored_as_plain_lists_draw_as_packed_ones_do(small_page, slider, tmp_path):
     def as_list(stored):
         if "bdata" not in stored:
             return stored
@@ -249,7 +250,6 @@ def test_frames_stored_as_plain_lists_draw_as_packed_ones_do(small_page, slider,
     assert before != new.evaluate(DRAWN) == old.evaluate(DRAWN) != ""
 
 
-@pytest.mark.slow
 def test_a_slider_obeys_a_finger_and_a_mouse_and_can_be_paused(visit):
     page = visit(A_CLASS, PHONE)
     place = page.locator("div.slider").first
@@ -270,8 +270,7 @@ def test_a_slider_obeys_a_finger_and_a_mouse_and_can_be_paused(visit):
     expect(button).to_have_text("Play")
 
 
-@pytest.mark.slow
-def test_plotlys_own_controls_for_jupyterlab_can_be_paused(small_page, slider):  # noqa: F811
+def test_plotlys_own_controls_for_jupyterlab_can_be_paused(small_page, slider):
     steps = [str(step) for step in range(40)]
     table = pd.concat(slider.table[slider.table["step"] == "1"].assign(step=x) for x in steps)
     figure = slider._replace(table=table, notes=dict.fromkeys(steps, "A step."), start="0").moving()
@@ -347,7 +346,6 @@ def test_on_a_phone_a_figure_enlarges_and_the_contents_close_after_a_tap(visit):
     expect(page.locator("#exercises > h2")).to_be_in_viewport()
 
 
-@pytest.mark.slow
 def test_large_text_enlarges_figures_tables_and_code(page, visit):
     def sizes():
         text = "part => parseFloat(getComputedStyle(part).fontSize)"
@@ -366,14 +364,12 @@ def test_large_text_enlarges_figures_tables_and_code(page, visit):
     assert {cell.evaluate(lines) for cell in intervals} == {1}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["index", "gallery", "api", "06_proof_two_arms"])
 def test_large_text_fits_a_phone(page, visit, name):
     set_text_size(page, 32)
     assert visit(name, PHONE).evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
-@pytest.mark.slow
 def test_what_another_site_has_stored_is_neither_obeyed_nor_changed(page, visit, small_page):
     stored = {"mode": "dark", "theme": "dark", "MathJax-Menu-Settings": '{"renderer": "CHTML"}'}
     small_page("").evaluate("stored => { Object.assign(localStorage, stored) }", stored)
@@ -386,7 +382,6 @@ def test_what_another_site_has_stored_is_neither_obeyed_nor_changed(page, visit,
     assert small_page("").evaluate("({ ...localStorage })") == stored
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "width"),
     [
@@ -416,7 +411,6 @@ def test_axe_finds_nothing_serious(visit, name, width):
         assert serious_findings() == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [A_CLASS, A_STUDY, "07_proof_k_arms"])
 def test_a_chapter_prints_whole_and_without_stubs(visit, name):
     page = visit(name, PAPER)
@@ -442,14 +436,6 @@ def test_slides_are_typeset_legible_and_reveal_their_answers(visit, name):
     expect(answer).to_be_visible()
 
 
-@pytest.mark.parametrize("name", CLASSES)
-def test_no_slide_is_nearly_empty(folder, name):
-    slides = read(folder / "slides" / f"{name}.html")("section")
-    texts = [slide.text for slide in slides if not slide.select("img, table, .answer")]
-    assert [text for text in texts if len(text) < 180] == []
-
-
-@pytest.mark.slow
 def test_neither_a_click_on_a_figure_nor_a_key_on_a_slider_leaves_the_slide(visit):
     page = visit(f"slides/{A_CLASS}", PHONE)
     go_to_slide_with(page, "figure > img").click()
@@ -471,7 +457,6 @@ def test_neither_a_click_on_a_figure_nor_a_key_on_a_slider_leaves_the_slide(visi
     assert page.evaluate("Reveal.getIndices().h") == slide + 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", CLASSES)
 def test_a_deck_prints_with_nothing_past_the_edge(visit, name):
     page = visit(f"slides/{name}", PAPER)

@@ -11,6 +11,7 @@ from paperlib.studies.verdicts import Condition, Verdict
 from paperlib.tools import check
 from paperlib.tools.cli import main
 
+pytestmark = pytest.mark.usefixtures("no_book")
 VALUES = {"reproduced": -9, "inconclusive": 0, "not reproduced": 9}
 SAVES = 'report.table(pd.DataFrame({"runs": [runs], "x": [seed + %d]}), "%s", "")'
 

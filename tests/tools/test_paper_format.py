@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgb
 from paperlib.plots import paper
 from paperlib.tools.cli import main
 
+pytestmark = pytest.mark.usefixtures("no_book")
 DRAWS = r"""
 figure, ax = plt.subplots(figsize=(9, 4))
 for line in range(9):

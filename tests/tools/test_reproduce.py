@@ -16,10 +16,13 @@ import pytest
 import yaml
 
 from paperlib.notebook import Report, workers
+from paperlib.tools.book.build import book_of_results
 from paperlib.tools.cli import main
 from paperlib.tools.normalise import normalise
 from paperlib.tools.plan import plan
 
+pytestmark = pytest.mark.usefixtures("no_book")
+BOOK = "paperlib.tools.reproduce.book_of_results", book_of_results
 UNSTEADY = """import os, sys, time, warnings
 figure, ax = plt.subplots(figsize=(2, 1))
 ax.plot(means)
@@ -36,6 +39,7 @@ pd.DataFrame({"x": [1]}).style
 def test_a_full_run_refreshes_the_checkout_and_a_second_changes_no_byte(
     checkout, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(*BOOK)
     broken = tmp_path / "jupyter" / "kernels" / "python3"
     broken.mkdir(parents=True)
     spec = {"argv": ["no-such-python"], "display_name": "Other", "language": "python"}
@@ -271,7 +275,10 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"matplotlib", "numba", "pandas", "papermill", "scipy"}
 
 
-def test_the_folder_in_the_parameters_cell_is_used_and_git_passes_over_its_pages(checkout):
+def test_the_folder_in_the_parameters_cell_is_used_and_git_passes_over_its_pages(
+    checkout, monkeypatch
+):
+    monkeypatch.setattr(*BOOK)
     saves = 'report.table(pd.DataFrame({"x": [1]}), "demo", "")'
     checkout.add("01_demo", saves, parameters='runs = 1\nout = "mine"')
     assert main(["reproduce"]) == 0 and not checkout.figures.exists()

@@ -8,16 +8,11 @@ import pandas as pd
 from scipy.special import fdtrc, ndtr
 
 from paperlib.checks import Floats, Ints
-from paperlib.logs.checks import repeats
+from paperlib.logs.checks import repeats, sorting
 from paperlib.logs.findings import Finding, Kind
 from paperlib.logs.log import Parsed
-from paperlib.logs.parsing import order
-from paperlib.logs.parsing.columns import bare
+from paperlib.logs.parsing.columns import USER, bare
 
-USER = re.compile(
-    r"(user|visitor|customer|client|subject|participant|person|member|account|patient|player|"
-    r"device|cookie|email|worker|student|anonymous|distinct|u)(pseudo)?(id|key|hash|no|name)?"
-)
 EXPERIMENT = re.compile(r"(experiment|exp|study|campaign|(ab)?test|run)(id|key|name)?")
 ALIKE_LEVEL, RUNNING_LEVEL = 0.002, 1e-4
 # Of the cases in which a reward is nearer to the next than to the one after. It is 0.5 for
@@ -93,7 +88,7 @@ def running_rewards(parsed: Parsed) -> Iterator[Finding]:
     if share < NEARER_SHARE or ndtr((1 - 2 * share) * np.sqrt(count)) > RUNNING_LEVEL:
         return
     # Copied rows look the same, and so does a table of counts that was written out row by row.
-    is_counts = len(np.unique(rewards)) <= FEW_VALUES and any(order.sorted_rows(parsed))
+    is_counts = len(np.unique(rewards)) <= FEW_VALUES and any(sorting.sorted_rows(parsed))
     if not (is_counts or any(found.is_doubt for found in repeats.copies(parsed))):
         message = (
             "each arm's rewards seem to follow from its last, as in a running total, a running "

@@ -1,35 +1,19 @@
-"""Probabilities in another form or under another name, which are pointed out and never used.
-
-Weighting by 1/π makes each arm's pulls stand for the whole log. So values that do the same are
-probably π, whatever they are called.
-"""
+"""Columns that were left out but may hold probabilities. We point them out, and never use them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import expit
 
 from paperlib.checks import Floats, Ints
 from paperlib.logs.findings import Finding, Kind
 from paperlib.logs.log import Parsed
 from paperlib.logs.parsing.columns import NONE, option
+from paperlib.logs.parsing.forms import FORMS, TOLERANCE, stand_for
 from paperlib.logs.parsing.labels import likeness
 from paperlib.logs.parsing.numerals import to_numbers
 from paperlib.logs.parsing.table import Table, cell_text, listed
 
-TOLERANCE = 0.3  # in the share of the log that the weighted pulls stand for
-# What people log in place of π: how to get π from it, and how to say so.
-FORMS: list[tuple[Callable[[Floats], Floats], str]] = [
-    (lambda x: x / 100, "percentages; write 25% or end the header with (%)"),
-    (lambda x: 1 / x, "weights 1/p; give 1 divided by each"),
-    (np.exp, "logarithms; give exp(x) for each x"),
-    (lambda x: np.exp(-x), "negative logarithms; give exp(-x) for each x"),
-    (lambda x: x / (1 + x), "odds; give x / (1 + x) for each x"),
-    (expit, "log-odds; give 1 / (1 + exp(-x)) for each x"),
-    (lambda x: x / 1_000, "parts per thousand; divide them by 1,000"),
-    (lambda x: x / 10_000, "parts per ten thousand; divide them by 10,000"),
-]
 PROBABILITY_WORD = re.compile(
     r"(prob(a|s|abilit(y|ies))?|propensit(y|ies)|pscore|likelihood|chance|odds|pi|logp(rob)?)"
     r"|\w+prob(ability)?|(propensity|probability)\w+"
@@ -40,29 +24,6 @@ WEIGHT_WORD = re.compile(
 RATE_WORDS = {"rate", "ratio", "fraction", "frac", "share", "pct", "percent", "factor"}
 DRAW_WORDS = {"sample", "traffic", "allocation", "alloc", "assignment", "split", "keep"}
 BODY_WORDS = {"kg", "g", "lb", "lbs", "grams", "body", "birth", "bodyweight", "birthweight"}
-
-
-def _stand_for(pi: Floats, arms: Ints) -> Floats:
-    """The share of the log that each arm's weighted pulls stand for; NaN if `pi` cannot be π."""
-    if not ((pi > 1e-30) & (pi <= 1 + 1e-9)).all():
-        return np.array([np.nan])
-    return np.bincount(arms, 1 / pi)[np.bincount(arms) > 0] / len(arms)
-
-
-def other_form(values: Floats, arms: Ints) -> str:
-    """Advice on a propensity column that leaves the range from 0 to 1."""
-    with np.errstate(all="ignore"):
-        shares = [_stand_for(to_pi(values), arms) for to_pi, _ in FORMS]
-    misses = np.nan_to_num([abs(each - 1).mean() for each in shares], nan=np.inf)
-    if ((values < 0) | (values > 1)).mean() < 0.05:
-        return "the other values are, so mend it, as it may be a code for a missing value"
-    if misses.min() < TOLERANCE:
-        return f"the values fit the pulls as {FORMS[misses.argmin()][1]}"
-    return (
-        "give the probability with which the arm was drawn, not a weight, logarithm, count or "
-        f"score; write a percentage as 25%, or give {option('propensity')} another column or "
-        f"{NONE!r}"
-    )
 
 
 def left_out(parsed: Parsed) -> Iterator[Finding]:
@@ -131,7 +92,7 @@ def _evens_out_the_arms(table: Table, column: int, arms: Ints) -> bool:
         return False
     values = _numbers(table, column)
     with np.errstate(all="ignore"):
-        return any((abs(_stand_for(pi, arms) - 1) < TOLERANCE).all() for pi in (values, 1 / values))
+        return any((abs(stand_for(pi, arms) - 1) < TOLERANCE).all() for pi in (values, 1 / values))
 
 
 def _numbers(table: Table, column: int) -> Floats:

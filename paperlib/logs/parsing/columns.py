@@ -20,6 +20,10 @@ USUAL_NAMES = {
 COUNTERS = ("round", "trial", "step", "t")
 PREFIXES = ("p_", "prob_", "probability_", "pi_", "propensity_")
 NONE = "none"
+USER = re.compile(
+    r"(user|visitor|customer|client|subject|participant|person|member|account|patient|player|"
+    r"device|cookie|email|worker|student|anonymous|distinct|u)(pseudo)?(id|key|hash|no|name)?"
+)
 
 
 @dataclass(frozen=True)

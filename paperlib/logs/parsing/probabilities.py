@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from paperlib.checks import Floats, Ints
-from paperlib.logs.checks.weights import other_form
 from paperlib.logs.parsing.columns import NONE, Names, option
+from paperlib.logs.parsing.forms import other_form
 from paperlib.logs.parsing.labels import MAX_ARMS, look_up
 from paperlib.logs.parsing.numerals import (
     MISSING,

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.checks import Floats, Ints
-from paperlib.logs.checks.dependence import USER
-from paperlib.logs.parsing.columns import bare
+from paperlib.logs.parsing.columns import USER, bare
 from paperlib.logs.parsing.numerals import parse, to_numbers
 from paperlib.logs.parsing.table import Table, cell_text
 

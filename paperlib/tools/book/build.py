@@ -14,7 +14,7 @@ from urllib.parse import quote
 from paperlib.notebook import folder, gallery, manifests, project, writing
 from paperlib.notebook.manifests import Manifest
 from paperlib.notebook.project import RunError
-from paperlib.tools.book import chapters, front, notebooks, slides, students
+from paperlib.tools.book import chapters, front, glossary, notebooks, slides, students
 from paperlib.tools.book.chapters import Chapter
 from paperlib.tools.book.library import Library
 
@@ -118,6 +118,7 @@ def _pages(paths: list[Path], data: Path, repository: str) -> dict[str, bytes]:
     for path in docs:
         heading, _, text = reference.relink(path.read_text(encoding="utf-8")).partition("\n")
         text = chapters.with_links_under_headings(text, contents)
+        text = glossary.with_anchors(text) if path.stem == "glossary" else text
         sources[path.stem] = f"{heading}\n\n{warning}\n\n{text}"
     sources["gallery"] = chapters.gallery(contents, library)
     sources["index"] = front.page(contents, [path.stem for path in docs], library)
