@@ -14,7 +14,7 @@ from paperlib.logs.log import Parsed
 from paperlib.logs.parsing.columns import USER, bare
 
 EXPERIMENT = re.compile(r"(experiment|exp|study|campaign|(ab)?test|run)(id|key|name)?")
-ALIKE_LEVEL, RUNNING_LEVEL = 0.002, 1e-4
+ALARM_P = 1e-4  # the p-value under which a check speaks
 # Of the cases in which a reward is nearer to the next than to the one after. It is 0.5 for
 # independent rewards, 0.65 for a random walk and 1 for a running total.
 NEARER_SHARE = 0.6
@@ -67,7 +67,7 @@ def _are_alike(groups: Ints, arms: Ints, rewards: Floats) -> bool:
     between, within = n_groups - len(np.unique(arms)), len(ranks) - n_groups
     with np.errstate(all="ignore"):
         ratio = ((group_means - arm_means) ** 2).sum() / ((ranks - group_means) ** 2).sum()
-        return bool(fdtrc(between, within, ratio * within / between) < ALIKE_LEVEL)
+        return bool(fdtrc(between, within, ratio * within / between) < ALARM_P)
 
 
 def running_rewards(parsed: Parsed) -> Iterator[Finding]:
@@ -85,7 +85,7 @@ def running_rewards(parsed: Parsed) -> Iterator[Finding]:
     nearer, further = lead > least, lead < -least  # a slow trend in like rewards is a tie
     count = max(nearer.sum() + further.sum(), 1)
     share = nearer.sum() / count
-    if share < NEARER_SHARE or ndtr((1 - 2 * share) * np.sqrt(count)) > RUNNING_LEVEL:
+    if share < NEARER_SHARE or ndtr((1 - 2 * share) * np.sqrt(count)) > ALARM_P:
         return
     # Copied rows look the same, and so does a table of counts that was written out row by row.
     is_counts = len(np.unique(rewards)) <= FEW_VALUES and any(sorting.sorted_rows(parsed))
