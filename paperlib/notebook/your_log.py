@@ -1,4 +1,4 @@
-"""Notebook 09's way to a user's log, with advice that names the notebook's parameters."""
+"""Chapter 09's way to a user's log, with advice that names the notebook's parameters."""
 
 import re
 from collections.abc import Iterator

@@ -11,6 +11,7 @@ SHARES = {
     "at_once": "Lost it in the first scored round",
     "missed": "Truth outside ±1.96 σ̂",
     "covers": "Intervals that cover",
+    "ends_on_best": "Ends on the best arm",
     "power": "Power",
     "winner": "Some arm differs",
     "adr_false_winner": "False winners by ADR",

@@ -35,7 +35,6 @@ COLOURS = {
     "Floor 0.5": ORANGE,
     "Floor 0.1": PINK,
     "Guarded": GREEN,
-    "Tuned TS": WINE,
     "Sample average": BLACK,
     "IPW": ORANGE,
     "Hájek": GREEN,

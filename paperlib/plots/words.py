@@ -67,7 +67,7 @@ def describe(figure: Figure) -> str:
     lines = some(label for ax in axes for label in ax.get_legend_handles_labels()[1])
     parts = [
         as_sentences(figure.get_suptitle()),
-        f"A chart of {heights} against {across}" if heights else f"A chart of {across or 'data'}",
+        f"A chart of {' against '.join(filter(None, [heights, across])) or 'data'}",
         panels and f"Panels: {panels}",
         lines and f"Shown: {lines}",
     ]

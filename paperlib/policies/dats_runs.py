@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from paperlib.checks import Flags, Floats, Ints
-from paperlib.policies.agent import Agent
+from paperlib.policies.agent import SUM_TOLERANCE, Agent
 from paperlib.policies.dats_compiled import DATS_ARM
 from paperlib.policies.quadrature import prob_best
 from paperlib.policies.state import ArmStates
@@ -45,15 +46,20 @@ class DATSRuns:
         copies = (x.copy("K") if isinstance(x, np.ndarray) else x for x in arguments)
         return checked(self.policy, step, method(*copies), self.pi.shape)
 
-    def update(self, arms: Ints, rewards: Floats) -> None:
-        """Steps 2 and 3: score every active arm, pulled or not."""
+    def update(self, arms: Ints, rewards: Floats, probabilities: ArrayLike | None = None) -> None:
+        """Steps 2 and 3: score every active arm, pulled or not.
+
+        `probabilities` are those that the arms were really drawn from: by default, the last that
+        `probabilities()` gave out.
+        """
         policy, reward = self.policy, rewards[:, None]
         pulled = (np.arange(self.pi.shape[1])[:, None] == arms).T
+        pi = self.pi if probabilities is None else _drawn_from(probabilities, pulled)
         pulls = self.pulls + pulled
         mean = self.mean + pulled * (reward - self.mean) / np.maximum(pulls, 1)
         if self.t or self.pulls.min() >= policy.first_pulls:
             self.t += 1
-            pi = np.maximum(self.pi, policy.delta) if policy.delta else self.pi
+            pi = np.maximum(pi, policy.delta) if policy.delta else pi
             is_scored = self.in_play & (pi > 0)
             pi = np.where(is_scored, pi, 1.0)  # any value will do: these get no weight
             r_bar = mean if policy.peeking_mean else self.mean
@@ -110,6 +116,25 @@ class DATSRuns:
             records[name] = values[runs]
         records["first_pulls_left"] = np.maximum(self.policy.first_pulls - records["pulls"], 0)
         return records
+
+
+def _drawn_from(probabilities: ArrayLike, pulled: Flags) -> Floats:
+    if hasattr(probabilities, "columns"):  # its labels could be in any order
+        raise ValueError("probabilities is a table; give an array with the arms in their order")
+    pi = np.asarray(probabilities, float)
+    if pi.shape != pulled.shape:
+        raise ValueError(
+            f"probabilities has the shape {pi.shape}; give {pulled.shape}, runs by arms"
+        )
+    is_sound = (pi >= 0).all(axis=1) & (abs(pi.sum(axis=1) - 1) <= SUM_TOLERANCE)
+    is_sound &= (pi * pulled).sum(axis=1) > 0
+    if not is_sound.all():
+        run = is_sound.argmin()
+        raise ValueError(
+            f"probabilities is {pi[run].tolist()} in run {run}; give numbers of at least 0 that "
+            "sum to 1, with more than 0 for the arm that was pulled"
+        )
+    return pi
 
 
 class ScoreSums:

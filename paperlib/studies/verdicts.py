@@ -11,7 +11,7 @@ With intervals that hold together at 95% (Bonferroni), the claim is
 A second verdict judges the same claim under the reading that comes closest to the paper's Figure 4.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,10 +25,9 @@ from paperlib.studies.lineups import RECONSTRUCTED
 RESAMPLES = 400
 ABSTRACT, B1, B2 = (f"NeurIPS 2021, {part}" for part in ("abstract", "B.1", "B.2"))
 CLOSEST_HELP = (
-    "Under the closest reading, the paper's policies get narrower beliefs and a warm-up, and TS "
+    "Under the closest reading, the paper's policies get a warm-up and narrower error bars, and TS "
     "and UCB get neither."
 )
-WORST_FIRST = ["not reproduced", "inconclusive", "reproduced", "not tested"]
 
 
 class Condition(NamedTuple):
@@ -56,46 +55,31 @@ def mean_of(label: str, values: ArrayLike, limit: float = 0.0, above: bool = Fal
     return Condition(label, sample.mean(), sample.sem(), limit, above)
 
 
-def lower(label: str, ours: ArrayLike, theirs: ArrayLike, by_median: bool = False) -> Condition:
+def lower(label: str, ours: ArrayLike, theirs: ArrayLike) -> Condition:
     """`ours` has the lower mean. Runs are paired as far as both go: run i shares its draws."""
     pairs = np.array(list(zip(np.asarray(ours), np.asarray(theirs), strict=False)))
-    first, second = np.median(pairs, axis=0) if by_median else pairs.mean(axis=0)
+    first, second = pairs.mean(axis=0)
     if np.size(ours) != np.size(theirs):
         label += f", in the {len(pairs):,} runs that both have"
-    label = f"{label}: {first:.0f} against {second:.0f}, gap"
-    if not by_median:
-        return mean_of(label, pairs[:, 0] - pairs[:, 1])
-    stderr = bootstrap(lambda runs: np.median(runs, axis=-2) @ [1, -1], pairs)
-    return Condition(label, first - second, stderr)
+    return mean_of(f"{label}: {first:.0f} against {second:.0f}, gap", pairs[:, 0] - pairs[:, 1])
 
 
-def ahead(
-    runs: Mapping[Any, pd.DataFrame], ours: str, rivals: Sequence[str], metric: str
-) -> list[Condition]:
-    """`ours` has the lower `metric` against each rival, in every setting that has the rival.
+def ahead(runs: Mapping[Any, pd.DataFrame], ours: str, rival: str, metric: str) -> list[Condition]:
+    """`ours` has a lower mean of `metric` than the rival, in every setting that has the rival.
 
     `runs` maps (setting, policy) to a table with a row a run, as `Study.metrics` does.
     """
-    column, by_median = metric.removeprefix("median_"), metric.startswith("median_")
     return [
-        lower(
-            f"{setting}, {ours} to {rival}", runs[setting, ours][column], table[column], by_median
-        )
-        for (setting, rival), table in runs.items()
-        if rival in rivals
+        lower(f"{setting}, {ours} to {rival}", runs[setting, ours][metric], table[metric])
+        for (setting, policy), table in runs.items()
+        if policy == rival
     ]
 
 
-def span(values: Iterable[float], style: str) -> str:
-    """The range of some numbers in words, such as "2.5 to 4.0", for a verdict's note."""
-    ends = [format(end, style) for end in np.quantile(list(values), [0, 1])]
-    return " to ".join(dict.fromkeys(ends))
-
-
-def spread(runs: Floats) -> Any:
+def relative_range(runs: Floats) -> Any:
     """How far the worst setting's mean exceeds the best one's, as a share of the best.
 
-    The array is runs × settings × metrics, and the metric with the largest spread counts.
+    The array is runs × settings × metrics, and the metric with the largest range counts.
     """
     means = runs.mean(axis=-3)
     return (np.ptp(means, axis=-2) / np.maximum(means.min(axis=-2), 1e-300)).max(axis=-1)
@@ -127,7 +111,6 @@ class Verdict(NamedTuple):
     variant: str = RECONSTRUCTED
     remark: str = ""
     beneath: Mapping[str, Sequence[Condition]] = {}  # the same claim under our variants
-    experiment: str = ""  # named if the claim rests on several
     closest: Sequence[Condition] = ()  # the same claim under the closest reading
     proved_for: str = ""  # a theorem is judged by its proof, under these conditions
 
@@ -155,8 +138,7 @@ class Verdict(NamedTuple):
 
     def row(self) -> dict[str, Any]:
         """Its row of the claims table, with the remark kept beside it for the note."""
-        where = f"{self.outcome.capitalize()} on {self.experiment}: " if self.experiment else ""
-        parts = [where + self.evidence, self.remark]
+        parts = [self.evidence, self.remark]
         second = {}
         if self.closest:
             closest = self._replace(conditions=self.closest)
@@ -177,20 +159,6 @@ class Verdict(NamedTuple):
         }
 
 
-def merged(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """One row a claim. A claim that several experiments test is as good as the worst of them."""
-    claims: dict[tuple[str, ...], dict[str, Any]] = {}
-    for row in rows:
-        first = claims.setdefault((row["claim"], row["source"], row["variant"]), dict(row))
-        for name in ("verdict", "closest_reading"):
-            if name in row and first.setdefault(name, row[name]) != row[name]:
-                first[name] = min(first[name], row[name], key=WORST_FIRST.index)
-        first["links"] = list(dict.fromkeys([*first.get("links", []), *row.get("links", [])]))
-        for name, joint in {"evidence": " | ", "assumptions": " | ", "remark": " "}.items():
-            first[name] = joint.join(dict.fromkeys(filter(None, [first.get(name), row.get(name)])))
-    return list(claims.values())
-
-
 def as_markdown(
     rows: Sequence[Mapping[str, Any]], notebooks: str = "", is_default: bool = True
 ) -> str:
@@ -208,6 +176,8 @@ def as_markdown(
         if links := [f"[chapter {link[:2]}]({notebooks}{link})" for link in row.get("links", [])]:
             note.append(f"See {' and '.join(links)}.")
         lines.append([row["claim"], row["source"], *words, " ".join(note)])
+    if not any(line[-1].strip() for line in lines[2:]):
+        lines = [line[:-1] for line in lines]
     cells = ((" ".join(cell.split()).replace("|", r"\|") for cell in line) for line in lines)
     table = "\n".join(f"| {' | '.join(line)} |" for line in cells)
     return f"{table}\n\n{CLOSEST_HELP}" if "closest_reading" in headings else table

@@ -146,10 +146,10 @@ def out_of_step(root: Path, fresh: Path, exact: bool) -> list[str]:
 
     # Off the pinned platform fresh numbers differ, so the text is held to the committed ones.
     made = dict(sorted((committed | manifests.read(fresh)).items())) if exact else committed
-    marker = "<!-- claims:start -->"
-    if gallery.claims(made) and marker not in (root / "README.md").read_text("utf-8"):
-        problems.append(f"README.md lacks the markers {marker} and <!-- claims:end -->")
-    for path, text in gallery.pages_with_passages(root, made).items():
+    marker, pages = "<!-- claims:start -->", gallery.pages_with_passages(root, made)
+    if gallery.claims(made) and not any(marker in text for text in pages.values()):
+        problems.append(f"no page has the markers {marker} and <!-- claims:end -->")
+    for path, text in pages.items():
         if text != path.read_text(encoding="utf-8"):
             problems.append(f"{path.name}: its generated text is out of step with the results")
     return problems

@@ -1,5 +1,6 @@
 """The documentation's examples run as printed."""
 
+import pkgutil
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import paperlib
+from paperlib import theory
 from paperlib.tools.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -50,3 +52,17 @@ def test_the_reference_names_the_whole_interface():
 
 def test_each_claim_is_scored_once():
     assert pd.read_csv(ROOT / "figures" / "claims.csv").claim.is_unique
+
+
+def test_the_index_has_every_numbered_part_of_the_supplement_and_its_functions_exist():
+    rows = [line.split("|") for line in PAGES["paper_index.md"].splitlines() if line[:1] == "|"]
+    parts = [row[1].strip() for row in rows]
+    numbered = [part for part in parts if re.fullmatch(r"\(\d\)|Lemma \d|.*Figure \d", part)]
+    assert [part[-3:] for part in numbered] == [
+        *("a 1", "a 2", "(2)", "(3)", "(4)", "(5)", "(6)", "(7)", "a 3", "(8)", "e 3", "e 4")
+    ]
+    sizes = {"horizon": 100, "gamma": 0.1, "bound": 1, "gap": 1}
+    known = {"lemma": theory.two_arms(**sizes), "theorem": theory.k_arms(**sizes, arms=3)}
+    known |= {name: getattr(theory, name) for name in theory.__all__} | {"paperlib": paperlib}
+    for name in re.findall("`(.*?)`", " ".join(row[3] for row in rows)):
+        assert (pkgutil.resolve_name(name) if "studies" in name else eval(name, known)) is not None

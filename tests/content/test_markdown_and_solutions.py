@@ -134,7 +134,10 @@ def test_links_from_or_to_a_notebook_have_the_anchors_that_jupyterlab_finds(page
         target = page.parent / name if name else page
         if ".ipynb" in (page.suffix, target.suffix):
             headings = re.findall(r"^#+ (.*)", "\n".join(markdown(target)), re.MULTILINE)
-            assert anchor.isascii(), "a link encodes other letters, and JupyterLab does not decode"
+            is_for_the_book = page.name == "paper_index.md"  # many of its sections have a ★
+            assert anchor.isascii() or is_for_the_book, (
+                "a link encodes other letters, and JupyterLab does not decode"
+            )
             assert anchor in [heading.replace(" ", "-") for heading in headings], name
 
 

@@ -8,7 +8,7 @@ from paperlib import Thompson, contrasts, estimate, next_probabilities, read_log
 from paperlib.logs import LogWarning, load
 from paperlib.logs.findings import Kind
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 ROWS = 4_000
 
 

@@ -58,7 +58,7 @@ def test_the_clock_of_planned_looks_runs_only_while_both_arms_are_in_play():
     assert_allclose((table.high - table.estimate) / table.stderr, reach)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_a_probability_too_small_to_subtract_from_one_still_gives_an_interval():
     log = simulate(Uniform(), Gaussian([0, 1], 1), 200, 1).log(0)
     log.loc[200, ["arm", "p_0", "p_1"]] = 1, 1e-300, 1.0

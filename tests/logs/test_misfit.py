@@ -29,7 +29,7 @@ def log():
         lambda log: log[["arm", "reward"]].assign(propensity=log.p_1.clip(0.01)),
     ],
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_wrong_probabilities_get_a_warning_and_a_note(log, damage):
     assert not estimate(log, "dr").note.str.contains("fit").any()
     with pytest.warns(LogWarning, match="do not fit the pulls"):

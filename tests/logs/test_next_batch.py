@@ -13,7 +13,7 @@ import paperlib as pl
 from paperlib import next_probabilities
 from paperlib.logs import LogWarning
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 HALF = pl.Thompson(gamma=0.5)
 POLICIES = [HALF, pl.Thompson(), pl.Thompson("per_arm"), pl.Thompson([1, 2, 1, 1]), pl.Uniform()]

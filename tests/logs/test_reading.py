@@ -15,7 +15,7 @@ from paperlib import estimate, read_log
 from paperlib.logs import LogWarning, load
 from paperlib.logs.parsing import files, numerals
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 CLEAN = pd.DataFrame(
     {

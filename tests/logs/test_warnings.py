@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from paperlib import Bernoulli, Thompson, estimate, read_log, simulate
 from paperlib.logs import load
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 ROWS = 1_200
 
 

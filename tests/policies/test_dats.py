@@ -182,3 +182,38 @@ def test_each_step_can_be_overridden(step, changed, same_as):
     mine = type("Mine", (parent,), {step: lambda self, *arrays: changed(*arrays)})()
     found, expected, plain = (simulate(p, ARMS, 80, 8).runs for p in (mine, same_as, parent()))
     assert found.equals(expected) and not found.equals(plain)
+
+
+def after_first_pulls(runs):
+    agent = DATS().start_runs(2, 100, runs)
+    for arm in 0, 1:
+        agent.update(np.full(runs, arm), np.full(runs, 1.0))
+    return agent
+
+
+def test_the_agent_on_arrays_scores_with_the_probabilities_that_it_is_given():
+    agent = after_first_pulls(2)
+    given = agent.probabilities().copy()
+    agent.update(np.array([0, 1]), np.array([2.0, 3.0]), [[0.25, 0.75], [0.2, 0.8]])
+    assert np.allclose(agent.score, [[1 + 1 / 0.25, 1], [1, 1 + 2 / 0.8]])
+    assert np.allclose(agent.h**2, [[0.25, 0.75], [0.2, 0.8]])
+    agent.update(np.array([0, 0]), np.zeros(2))  # and next by those that it gave out
+    assert np.allclose(agent.h**2, given)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "message"),
+    [
+        ([0.5, 0.5], r"the shape \(2,\); give \(2, 2\)"),
+        ([[0.5, 0.5], [0.5, 0.6]], "in run 1"),
+        ([[0.5, 0.5], [1.5, -0.5]], "in run 1"),
+        ([[0.5, 0.5], [np.nan, 1]], "in run 1"),
+        ([[0, 1], [0.5, 0.5]], "in run 0"),
+        (pd.DataFrame({1: [0.9, 0.9], 0: [0.1, 0.1]}), "is a table"),
+    ],
+)
+def test_bad_probabilities_on_arrays_are_refused_and_change_nothing(probabilities, message):
+    agent = after_first_pulls(2)
+    with pytest.raises(ValueError, match=message):
+        agent.update(np.array([0, 0]), np.zeros(2), probabilities)
+    assert agent.t == 0 and (agent.pulls == 1).all()

@@ -27,47 +27,35 @@ def test_the_rule(conditions, verdict):
     assert Verdict("claim", "B.2", conditions, "none").outcome == verdict
 
 
-def test_a_claim_is_scored_once_over_its_experiments_with_variants_beneath():
-    rows = [
-        Verdict("Wins", "B.2", [HOLDS], "a", remark="Few.", experiment="few").row()
-        | {"links": ["03_a.ipynb#b"]},
-        Verdict(
-            "Wins", "B.2", [FAILS], "b", beneath={"if warm": [UNCLEAR]}, experiment="many"
-        ).row(),
-    ]
-    [row] = verdicts.merged(rows)
-    assert (row["verdict"], row["assumptions"]) == ("not reproduced", "a | b")
-    assert (
-        "Reproduced on few: a -3" in row["evidence"] and "if warm, inconclusive" in row["evidence"]
-    )
+def test_a_row_has_its_variants_beneath_and_a_link_to_its_evidence():
+    verdict = Verdict("Wins", "B.2", [FAILS], "a", remark="Few.", beneath={"if warm": [UNCLEAR]})
+    row = verdict.row() | {"links": ["03_a.ipynb#b"]}
+    assert "if warm, inconclusive" in row["evidence"]
     assert verdicts.as_markdown([row], "x/").splitlines()[-1] == (
         "| Wins | B.2 | **not reproduced** | Few. See [chapter 03](x/03_a.ipynb#b). |"
     )
 
 
-def test_the_second_verdict_is_also_the_worst_and_a_claim_without_one_gets_a_dash():
-    rows = verdicts.merged(
-        [
-            Verdict("Wins", "B.2", [FAILS], "").row(),  # as an older results folder has it
-            Verdict("Wins", "B.2", [FAILS], "", closest=[UNCLEAR]).row(),
-            Verdict("Wins", "B.2", [FAILS], "", closest=[HOLDS]).row(),
-            Verdict("Grows", "A.2", [], "", beneath={"if bold": [FAILS]}, proved_for="κ₂").row(),
-        ]
-    )
+def test_each_row_keeps_its_own_verdicts_and_one_without_a_second_gets_a_dash():
+    rows = [
+        Verdict("Wins", "B.2", [FAILS], "", closest=[UNCLEAR]).row(),
+        Verdict("Wins", "B.2", [FAILS], "", closest=[HOLDS]).row(),  # as in an older folder
+        Verdict("Grows", "A.2", [], "", beneath={"if bold": [FAILS]}, proved_for="κ₂").row(),
+    ]
     assert verdicts.as_markdown(rows).splitlines() == [
-        "| Claim | Source | Our default reading | Closest reading | Note |",
-        "| --- | --- | --- | --- | --- |",
-        "| Wins | B.2 | **not reproduced** | **inconclusive** |  |",
-        "| Grows | A.2 | **proved for κ₂** | – |  |",
+        "| Claim | Source | Our default reading | Closest reading |",
+        "| --- | --- | --- | --- |",
+        "| Wins | B.2 | **not reproduced** | **inconclusive** |",
+        "| Wins | B.2 | **not reproduced** | **reproduced** |",
+        "| Grows | A.2 | **proved for κ₂** | – |",
         "",
         verdicts.CLOSEST_HELP,
     ]
-    assert "Closest reading, reproduced: a -3" in rows[0]["evidence"]
-    assert "Variant if bold, not reproduced" in rows[1]["evidence"]
+    assert "Closest reading, reproduced: a -3" in rows[1]["evidence"]
+    assert "Variant if bold, not reproduced" in rows[2]["evidence"]
 
 
 def test_the_bootstrap_finds_a_medians_standard_error():
     noise = np.random.default_rng(0).normal(size=4_000)
-    found = verdicts.lower("", noise, np.zeros(4_000), by_median=True)
-    assert found.value == np.median(noise)
-    assert found.stderr == pytest.approx(np.sqrt(np.pi / 2 / 4_000), rel=0.2)
+    found = verdicts.bootstrap(lambda runs: np.median(runs, axis=-1), noise)
+    assert found == pytest.approx(np.sqrt(np.pi / 2 / 4_000), rel=0.2)

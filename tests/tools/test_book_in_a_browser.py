@@ -130,6 +130,9 @@ def test_on_a_phone_a_verdict_is_a_paragraph_and_a_cut_table_says_so(visit):
         row = visit(name, PHONE).locator("table", has_text="Claim").locator("tbody tr").first
         assert min(cell.bounding_box()["width"] for cell in row.locator("td").all()) > 300
     assert "Claim" in row.locator("td").first.evaluate(SHOWN_BEFORE)
+    for name, words in ("07_proof_k_arms", "Source"), ("proofs", "What goes wrong"):
+        cells = visit(name, PHONE).locator("table", has_text=words).locator("td").all()
+        assert min(cell.bounding_box()["width"] for cell in cells) > 300
     assert "Scroll" in visit(A_STUDY, PHONE).locator(".cut").first.evaluate(SHOWN_BEFORE)
 
 
@@ -144,13 +147,20 @@ def test_the_first_screen_has_the_point_a_picture_and_the_ways_in(visit):
             expect(part).to_be_in_viewport(ratio=1)
 
 
-def test_what_the_front_page_says_we_found_agrees_with_the_verdicts(folder):
-    verdicts = pd.read_csv(ROOT / "figures" / "claims.csv").groupby("claim")["verdict"].first()
-    summary = " ".join(read(folder / "index.html").find(class_="summary").text.split())
-    assert "does not beat plain Thompson sampling" in summary
-    assert verdicts["DATS has lower regret than TS and UCB"] == "not reproduced"
-    assert "its account of the bias" in summary
-    assert set(verdicts[verdicts.index.str.contains("bias")]) == {"reproduced"}
+@pytest.mark.parametrize("width", [PHONE, DESKTOP])
+def test_a_link_to_a_verdict_shows_its_table(visit, folder, width):
+    links = read(folder / "index.html").select(".claims a[href*='#']:not([href^=glossary])")
+    targets = {tuple(link["href"].split(".html")) for link in links}
+    assert len(targets) == 5
+    for name, anchor in targets:
+        table = visit(name, width, anchor).locator("table", has_text="Source")
+        expect(table.locator("tbody td").first).to_be_in_viewport()
+
+
+def test_chapter_12_has_its_answer_and_its_figure_on_the_first_screen(visit):
+    page = visit("12_propensities", DESKTOP)
+    for part in "article p > strong", "article img":
+        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
 
 
 def test_the_front_page_links_each_of_the_papers_claims_and_explains_its_names(folder):
@@ -322,6 +332,24 @@ def test_a_search_lands_on_its_match(visit, width, query, chapter, marked):
     assert page.locator(FAULTY_MATHS).count() == 0
 
 
+@pytest.mark.parametrize(
+    ("query", "meaning"),
+    [("DR", "Doubly robust"), ("DATS", "Doubly-adaptive"), ("ts", "Thompson sampling")],
+)
+def test_a_search_for_a_term_offers_its_definition_first_and_lands_on_it(visit, query, meaning):
+    page = visit("search", PHONE, f"?q={query}")
+    expect(page.locator(".search-summary")).to_contain_text("finished")
+    first = page.locator("ul.search li").first
+    expect(first).to_contain_text(meaning)
+    first.locator("a").click()
+    row = page.locator("tr:has(:target)")
+    expect(row.locator("mark").first).to_have_text(query.upper())
+    expect(row).to_contain_text(meaning)
+    expect(row).to_be_in_viewport(ratio=0.9)
+    inside_a_word = "all => all.some(mark => /^\\w/.test(mark.nextSibling?.textContent ?? ''))"
+    assert not page.locator("mark").evaluate_all(inside_a_word)
+
+
 @pytest.mark.parametrize("name", ["teaching", A_CLASS])
 def test_notebooks_download_from_disk_under_names_of_their_own(visit, folder, name):
     page = visit(name, DESKTOP)
@@ -454,6 +482,11 @@ def test_neither_a_click_on_a_figure_nor_a_key_on_a_slider_leaves_the_slide(visi
     assert page.evaluate("Reveal.getIndices().h") == slide + 1
     go_to_slide_with(page, ".slider").get_by_role("slider").click()
     page.keyboard.press("ArrowRight")
+    assert page.evaluate("Reveal.getIndices().h") == slide + 1
+    button = go_to_slide_with(page, ".slider").get_by_role("button")
+    button.click()
+    expect(button).not_to_be_focused()
+    page.keyboard.press("Space")
     assert page.evaluate("Reveal.getIndices().h") == slide + 1
 
 

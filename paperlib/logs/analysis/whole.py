@@ -1,4 +1,4 @@
-"""The whole analysis of one log, as `paperlib analyze` and notebook 09 show it."""
+"""The whole analysis of one log, as `paperlib analyze` and chapter 09 show it."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple

@@ -104,6 +104,7 @@ def _pages(paths: list[Path], data: Path, repository: str) -> dict[str, bytes]:
     pages = _page_names(docs, paths)
     library, made = Library(pages, data), manifests.read(data)
     files = {f"examples/{path.name}": path.read_bytes() for path in root.glob("examples/*.csv")}
+    files["_static/glossary.js"] = glossary.script()
     sources, contents = {}, []
     for path in paths:
         chapter = _chapter(path, made.get(path.stem), library)

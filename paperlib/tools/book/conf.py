@@ -59,6 +59,8 @@ def keep_stops_with_formulas(html: str) -> str:
 def _complete(app: Any, name: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     context["metatags"] = HEAD + context.get("metatags", "")
     context["body"] = keep_stops_with_formulas(context.get("body", ""))
+    if name == "search":
+        app.add_js_file("glossary.js")
     if 'class="slider"' in context["body"]:
         app.add_css_file("sliders.css")
         app.add_js_file("plotly.min.js", loading_method="defer")

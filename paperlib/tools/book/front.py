@@ -6,14 +6,14 @@ from string import Template
 from typing import Any
 
 from paperlib.notebook import project
-from paperlib.studies.verdicts import as_markdown, merged
+from paperlib.studies.verdicts import as_markdown
 from paperlib.tools.book import glossary, headline
 from paperlib.tools.book.chapters import Chapter, anchors, literally, notice
 from paperlib.tools.book.library import Library
 
 TEMPLATES = Path(__file__).with_name("templates")
 FIRST_ADDITION = "08"
-FIRST_DOCS = ["report", "glossary", "gallery", "bibliography", "teaching", "README"]
+FIRST_DOCS = ["report", "paper_index", "glossary", "gallery", "bibliography", "teaching", "README"]
 
 
 def is_our_full_run(chapters: Sequence[Chapter]) -> bool:
@@ -77,7 +77,7 @@ def _claims(chapters: Sequence[Chapter]) -> Iterator[dict[str, Any]]:
 
 
 def _verdicts(heading: str, chapters: Sequence[Chapter], library: Library) -> list[str]:
-    if not (rows := merged(_claims(chapters))):
+    if not (rows := list(_claims(chapters))):
         return []
     is_default = not any(chapter.note for chapter in chapters)
     table = glossary.linked(library.said(as_markdown(rows, is_default=is_default)))

@@ -1,9 +1,10 @@
-"""Links from a table to the terms of docs/glossary.md, which is the one place that defines them."""
+"""Ways from a table or a search to docs/glossary.md, which is the one place that defines terms."""
 
+import json
 import re
 
 from paperlib.notebook import project
-from paperlib.tools.book.library import CODE
+from paperlib.tools.book.library import CODE, LINK
 
 ROW = re.compile(r"^\| ([^|(]+) \(\[", re.M)  # its terms, up to the link to their chapter
 GREEK = re.compile("[α-ω]")
@@ -15,11 +16,7 @@ def with_anchors(glossary: str) -> str:
 
 def linked(markdown: str) -> str:
     """The text with each term linked to the glossary, where it first appears."""
-    page = project.root() / "docs" / "glossary.md"
-    anchors: dict[str, str] = {}
-    for terms in ROW.findall(page.read_text(encoding="utf-8")) if page.is_file() else ():
-        names = [*terms.lower().split(", "), *GREEK.findall(terms)]
-        anchors |= {name: _anchor(terms) for name in names if len(name) > 1 or GREEK.match(name)}
+    anchors = {name: _anchor(terms) for terms in ROW.findall(_text()) for name in _names(terms)}
 
     def link(found: re.Match[str]) -> str:
         anchor = found[1] and anchors.pop(found[1].lower(), None)
@@ -28,6 +25,27 @@ def linked(markdown: str) -> str:
     longest_first = "|".join(map(re.escape, sorted(anchors, key=len, reverse=True)))
     term = rf"{CODE}|\[[^\]]*\]\([^)]*\)|(?<![\w-])({longest_first})s?(?![\w-])"
     return re.sub(term, link, markdown, flags=re.IGNORECASE)
+
+
+def script() -> bytes:
+    """Each name with its entry, for the search page to offer first."""
+    entries = {}
+    for row in re.finditer(rf"{ROW.pattern}.* \| (.*) \|$", _text(), re.M):
+        meaning = re.sub(r"[*`]", "", LINK.sub(lambda link: link[2] or link[0], row[2]))
+        entry = {"anchor": _anchor(row[1]), "term": row[1], "meaning": meaning}
+        entries |= dict.fromkeys(_names(row[1]), entry)
+    return f"window.glossary = new Map({json.dumps([*entries.items()])});\n".encode()
+
+
+def _text() -> str:
+    page = project.root() / "docs" / "glossary.md"
+    return page.read_text(encoding="utf-8") if page.is_file() else ""
+
+
+def _names(terms: str) -> list[str]:
+    """For "Floor γ", these are floor and γ."""
+    words = [re.sub(r" .$", "", name) for name in terms.lower().split(", ")]
+    return [name for name in words if len(name) > 1] + GREEK.findall(terms)
 
 
 def _anchor(terms: str) -> str:

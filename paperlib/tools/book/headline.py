@@ -1,4 +1,4 @@
-"""The front page's picture: one panel of notebook 03's headline figure, with plain labels."""
+"""The front page's picture: one panel of chapter 03's headline figure, with plain labels."""
 
 import io
 from html import escape
@@ -36,8 +36,8 @@ def picture(library: Library) -> str:
     ends = "; ".join(f"{look[0]}: {rows['regret'].iloc[-1]:.0f}" for look, rows in curves.items())
     alt = f"A chart of the reward lost as the rounds go by. It ends as follows. {ends}."
     caption = (
-        "The mean reward lost to worse options, with 95% bands, at the middle one of "
-        f"[chapter 03](03_semisynthetic.ipynb)'s {len(levels)} levels of noise. "
+        "The mean reward lost to worse options, with 95% bands, at the medium noise of "
+        "[chapter 03](03_semisynthetic.ipynb). "
         "In our *warm-up*, the first rounds are shared evenly."
     )
     image = f'<img src="{place}" alt="{escape(alt)}">'

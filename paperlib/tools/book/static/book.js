@@ -12,7 +12,7 @@ addEventListener("DOMContentLoaded", () => {
     if (cell.matches(".output .unbroken:not(:has(*))")) cell.textContent = text.trim().replace(/ (?=[([])/, "\n");
     const titles = cell.closest("table.table")?.rows[0].cells ?? [];
     cell.dataset.title = titles[cell.cellIndex]?.textContent.trim() ?? "";
-    if (text.length > 80 && titles.length > 3) cell.closest("table").classList.add("wordy");
+    if (titles.length > 2 && text.length > (titles.length > 3 ? 45 : 80)) cell.closest("table").classList.add("wordy");
   }
 });
 
@@ -37,9 +37,11 @@ function markMatches(query) {
   }
   const words = splitQuery(query.toLowerCase());
   const stems = words.filter((word) => word.length > 3).map((word) => new Stemmer().stemWord(word));
-  const phrase = new RegExp(words.join("\\W+"), "gi");
+  // Whole words only, or a search for DR would land on "drift".
+  const whole = (pattern) => new RegExp(`(?<![\\p{L}\\d])(${pattern})(?![\\p{L}\\d])`, "giu");
+  const phrase = whole(words.join("\\W+"));
   const hasPhrase = texts.some((text) => text.data.match(phrase));
-  const pattern = hasPhrase ? phrase : new RegExp(`(${[...words, ...stems].join("|")})\\w*`, "gi");
+  const pattern = hasPhrase ? phrase : whole([...words, ...stems.map((stem) => `${stem}\\w*`)].join("|"));
   for (const text of words.length ? texts : []) {
     for (const { index, 0: found } of [...text.data.matchAll(pattern)].reverse()) {
       const range = new Range();
@@ -63,6 +65,20 @@ addEventListener("load", async () => {
   }
   const query = new URLSearchParams(location.search).get("match");
   if (query) markMatches(query);
+});
+
+// A search for a term of the glossary shows its definition above the other results.
+addEventListener("DOMContentLoaded", () => {
+  const query = new URLSearchParams(location.search).get("q") ?? "";
+  const entry = window.glossary?.get(query.trim().toLowerCase());
+  if (!entry) return;
+  const list = Object.assign(document.createElement("ul"), { className: "search" });
+  const link = { href: `glossary.html#${entry.anchor}`, textContent: `Glossary > ${entry.term}` };
+  list.appendChild(document.createElement("li")).append(
+    Object.assign(document.createElement("a"), link),
+    Object.assign(document.createElement("p"), { textContent: entry.meaning }),
+  );
+  document.querySelector("#search-results").before(list);
 });
 
 addEventListener("click", ({ target }) => {

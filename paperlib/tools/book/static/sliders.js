@@ -99,6 +99,7 @@ addEventListener("DOMContentLoaded", () => {
       // The show ignores keys on a range. They must turn the slide from a remote, and after a click.
       range.addEventListener("keydown", ({ key }) => /^(Page|Escape| )/.test(key) && range.blur());
       range.addEventListener("click", () => range.blur());
+      button.addEventListener("pointerup", () => setTimeout(() => button.blur()));
       button.addEventListener("keydown", (event) => event.key === " " && event.stopPropagation());
     } else {
       // The browser would scroll only as far as the handle, and leave the figure out of sight.

@@ -1,0 +1,224 @@
+"""The conclusions that we wrote by hand are true of the committed results.
+
+If one of these fails after `make figures`, rewrite the pages that its name or comment gives.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cells import NOTEBOOKS
+from scipy import stats
+
+YES, NO, UNCLEAR = "reproduced", "not reproduced", "inconclusive"
+LOW, MIDDLE, HIGH = SDS = "sd 0.32", "sd 0.64", "sd 1.28"
+STEADY, DRIFT, TARGETING = "Steady means", "A shared drift", "Hidden targeting"
+WARM = "TS, own sds, warm-up"
+
+
+def committed(name, *index):
+    path = NOTEBOOKS[0].parents[1] / "figures" / f"{name}.csv"
+    return pd.read_csv(path, index_col=list(index)).sort_index()
+
+
+def below(ours, theirs, measure="regret"):
+    """Whether two rows' 95% intervals lie apart, with ours the lower."""
+    return ours[f"{measure}_high"] < theirs[f"{measure}_low"]
+
+
+def overlap(ours, theirs, measure="regret"):
+    return not (below(ours, theirs, measure) or below(theirs, ours, measure))
+
+
+def test_the_verdicts_that_the_readme_the_report_and_the_front_page_retell():
+    claims = committed("claims", "claim")
+    assert set(claims.verdict[claims.source.str.endswith("B.1")]) == {YES}
+    for claim, expected in {
+        "On the six arms, DATS has less regret than TS": [NO, UNCLEAR],
+        "On the six arms, DATS identifies the best arm sooner than TS": [NO, YES],
+        "On the synthetic domains, DATS has less regret than TS": [NO, NO],
+        "DATS is less sensitive to its setting than TS-IPW and TS-DR": [UNCLEAR, YES],
+        "DATS beats TS-IPW and TS-DR, when all are tuned": [UNCLEAR, YES],
+    }.items():
+        assert claims.loc[claim, ["verdict", "closest_reading"]].tolist() == expected, claim
+
+
+def test_chapter_03_under_the_default_reading():  # also the README and the report
+    table = committed("semisynthetic_table", "noise", "policy")
+    regret = table.regret.unstack()
+    assert (regret["DATS"] / regret["TS, known sd"]).round(1).between(3, 5).all()
+    for sd in SDS:
+        warm = table.loc[sd][table.loc[sd].index.str.endswith("warm-up")]
+        assert (warm.regret_low > table.regret_high[sd, "TS, known sd"]).all()
+        assert (warm.stop_time > table.stop_time[sd, "TS, known sd"]).all()
+        assert set(warm.regret.nsmallest(2).index) == {"DATS, warm-up", "DATS-clipping, warm-up"}
+        assert warm.lost_best["DATS, warm-up"] < table.lost_best[sd, "DATS"] / 2
+    _, lost, early = committed("semisynthetic_losses", "noise").sum()
+    assert early / lost == pytest.approx(3 / 4, abs=0.03)
+
+
+def test_chapter_03_under_the_closest_reading():  # also the report
+    table = committed("semisynthetic_closest", "noise", "policy")
+    pairs = {sd: (table.loc[sd, "DATS"], table.loc[sd, "TS, own sds"]) for sd in SDS}
+    assert below(*pairs[LOW]) and overlap(*pairs[MIDDLE]) and overlap(*pairs[HIGH])
+    assert all(below(*pair, "time_to_correct_stop") for pair in pairs.values())
+
+
+def test_chapter_04():
+    table = committed("sensitivity_table", "variant", "policy").loc["closest reading"]
+    equal, root = (table[table.index.str.startswith(x)] for x in ("TS-", "DATS"))
+    assert root.regret_high.max() < equal.regret_low.min()
+    assert table.regret[["TS", "UCB"]].max() < root.regret.min()
+    assert np.ptp(root.regret) < 0.06 * root.regret.min()
+    for name in "TS-IPW", "TS-DR":
+        small, large = table.loc[f"{name}, γ = 0.01"], table.loc[f"{name}, γ = 0.1"]
+        assert large.regret / small.regret == pytest.approx(2 / 3, abs=0.05)
+        assert below(large, small, "stop_time")
+    small, large = (table.loc[f"DATS-clipping, δ = {delta}"] for delta in (0.001, 0.02))
+    assert below(large, small, "stop_time") and 0.22 < large.stopped_wrong < 0.28
+    assert below(table.loc["DATS, γ = 0.01"], table.loc["TS"], "stop_time")
+    moves = committed("sensitivity_ranges", "variant", "policy").estimate["closest reading"]
+    assert moves["DATS"] < moves["TS-DR"] / 3
+    assert moves["TS-DR"] < moves["DATS-clipping"] < moves["TS-IPW"]
+
+
+def test_chapter_05():
+    lost = committed("synthetic", "policy").lost_best["DATS"]
+    assert [round(lost.min(), 2), round(lost.max(), 2)] == [0.44, 0.80]
+    for _, rows in committed("synthetic_averages", "policy").groupby("spread"):
+        dats, ts = rows.loc["DATS"], rows.loc["TS, known sd"]
+        assert dats.stop_time < ts.stop_time and dats.time_to_correct_stop > ts.time_to_correct_stop
+        assert rows.regret["DATS, closest"] > rows.regret["TS, own sds"]
+
+
+def test_chapter_07_gives_both_slopes():
+    regret = committed("k_arms_rate", "policy", "horizon").estimate.unstack()
+    assert np.log10(regret[100_000] / regret[10_000]).round(2).tolist() == [0.85, 0.11]
+
+
+def test_chapter_08s_advice():
+    table = committed("guarded_patterns", "allocation", "pattern")
+    even, protected, greedy = (
+        table.loc[x] for x in ("Even split", "Protected control", "Floor 0.1")
+    )
+    for pattern in "One winner among four", "One winner among ten":
+        assert protected.power[pattern] == table.power.xs(pattern, level="pattern").max()
+        assert protected.power[pattern] > even.power_high[pattern]
+        assert protected.regret_high[pattern] < 1
+    for pattern in "Two arms", "A harmful treatment":
+        assert even.power_high[pattern] >= table.power.xs(pattern, level="pattern").max()
+        assert even.power[pattern] > protected.power[pattern]
+    assert even.power_low["A harmful treatment"] > protected.power_high["A harmful treatment"]
+    half = table.loc["Floor 0.5", "Two arms"]
+    assert half.power > even.power["Two arms"] - 0.1 and half.regret < 0.7
+    alike = "Several similar winners"
+    assert protected.regret[alike] > 0.95 and protected.power[alike] < even.power_high[alike]
+    assert greedy.regret.sort_index().equals(table.regret.groupby("pattern").min())
+
+
+def test_chapter_09s_even_split_follows_the_textbook_formula():
+    even = committed("yours_rounds", "policy").loc["Even split"]
+    stderr = np.sqrt(even["round"] ** -1.0 * 4 * (0.05 * 0.95 + 0.055 * 0.945))
+    formula = stats.norm.cdf(0.005 / stderr - 2.394)
+    assert even.textbook.to_numpy() == pytest.approx(formula, abs=1e-4)
+    assert (abs(even.power - formula) < 3 * np.sqrt(formula * (1 - formula) / 200)).all()
+
+
+def test_chapter_08_on_clicks_and_revenue():
+    table = committed("guarded_advice", "allocation", "rewards")
+    protected, even = table.loc["Protected control"], table.loc["Even split"]
+    assert protected.power.equals(table.power.groupby("rewards").max())
+    assert protected.regret.between(0.63, 0.77).all()
+    assert (protected.second_power < even.second_power).all()
+    assert round(table.false_at_any_look.max(), 2) == 0.28
+    assert round(table.planned_false_winner.max(), 2) == 0.04
+    assert round(table.overstated.max()) == 2
+    tests = committed("guarded_tests", "test", "rewards", "allocation")
+    assert (tests.loc["ADR"].power >= tests.loc["Matched"].power).all()
+    assert (tests.false_winner_low["Matched"] < 0.05).all()
+    assert all(tests.false_winner_low["ADR", kind].max() > 0.05 for kind in ("clicks", "revenue"))
+
+
+def test_chapter_08_on_dats():  # also the report
+    card = committed("guarded_scorecard", "policy")
+    assert card.lost_best["Guarded DATS"] == 0
+    assert overlap(card.loc["Guarded DATS"], card.loc["Guarded TS"])
+    lost = committed("guarded_units", "policy", "unit").lost_best
+    assert lost["DATS", "cents"] > 0.5 and lost["DATS, warm-up", "cents"] < 0.05
+    covers = committed("guarded_coverage", "policy", "estimator").covers
+    worst = covers.groupby(["policy", "estimator"]).min()
+    assert worst["TS, floor 0.1"].min() > 0.93 and worst["DATS"].max() < 0.9
+
+
+def test_chapter_10_on_speed():  # also the README, the report and the front page
+    table = committed("readings_speeds", "policy", "noise", "kappa", "gamma")
+    dats, warm = table.loc["DATS"], table.loc[WARM]
+    apart = [key for key in dats.index if not overlap(dats.loc[key], warm.loc[key], "time")]
+    assert len(dats) == 12 and apart == [(LOW, 1, 0.01), (LOW, 1, 0.1)]
+    assert all(warm.time[key] < dats.time[key] for key in apart)
+    for sd in LOW, MIDDLE:
+        assert below(dats.loc[sd, 0.7, 0.01], table.loc["TS, own sds", sd, 1, 0], "time")
+
+
+def test_chapter_10_on_regret():  # also the report
+    regret = committed("readings_regrets", "policy", "kappa", "gamma", "noise").regret.unstack()
+    dats, warm = regret.loc["DATS"], regret.loc[WARM]
+    assert dats.sum(axis=1).idxmin() == warm.sum(axis=1).idxmin() == (0.7, 0.01)
+    ratios = warm.loc[0.7, 0.01] / dats.loc[0.7, 0.01]
+    assert ratios[list(SDS)].tolist() == pytest.approx([1, 0.75, 0.75], abs=0.08)
+    assert (regret.loc["TS, pooled sd", 1, 0] < dats.min()).all()
+    cost = [each.xs(0.1, level="gamma") - each.xs(0.01, level="gamma") for each in (dats, warm)]
+    assert (cost[0] < cost[1]).all(axis=None)
+
+    ladder = committed("readings_ladder", "step", "sd").regret
+    assert (ladder["No warm-up"] / ladder["TS with known sd"]).between(1.9, 2.6).all()
+    grid, rivals = committed("readings_grid", "change"), committed("readings_baselines", "policy")
+    assert grid.regret.min() > rivals.regret["TS, known sd"]
+    assert (abs(grid.regret / rivals.regret["TS, own sds"] - 1) < 0.03).sum() >= 3
+
+
+def test_chapter_11_has_the_three_misses_that_it_explains():
+    table = committed("build_published", "estimator", "means", "rounds")
+    missed = {
+        (measure, *key)
+        for key, row in table.iterrows()
+        for measure in ("rmse", "covers")
+        if not row[f"{measure}_low"] <= row[f"{measure}_published"] <= row[f"{measure}_high"]
+    }
+    averages = {("covers", "Sample average", "apart", rounds) for rounds in (1_000, 5_000)}
+    assert missed == {("rmse", "Two-point, 0.7", "equal", 1_000), *averages}
+
+
+def test_chapter_12s_race():  # also the README, the report and the front page
+    table = committed("propensities_race", "world", "policy")
+    for world, order in {
+        STEADY: ["TS", "TS, batch intercepts", "DATS", "TS-DR"],
+        DRIFT: ["TS, batch intercepts", "DATS", "TS", "TS-DR"],
+        TARGETING: ["TS, sees the trait", "DATS", "TS-DR", "TS"],
+    }.items():
+        assert table.regret[world].sort_values().index.tolist() == order
+    hidden = table.loc[TARGETING]
+    assert 2.6 < hidden.regret["TS"] / hidden.regret["DATS"] < 3
+    assert (1 - hidden.ends_on_best[["TS", "DATS", "TS-DR"]]).round(2).tolist() == [0.2, 0.03, 0]
+    assert hidden.kappa["TS"] == 0
+    assert table.kappa.max() < 2 and table.gamma.max() < 0.3  # the far edges of the grid
+
+
+def test_chapter_12_on_luck_and_the_size_of_the_effect():
+    table = committed("propensities_favoured", "gap", "policy")
+    assert table.regret[0, "TS"] < table.regret[0, "DATS"] and table.ends_on_best[0.08, "TS"] < 0.5
+    ends = committed("propensities_effect", "round", "effect", "policy").loc[30_000]
+    assert below(ends.loc[0, "TS"], ends.loc[0, "DATS"])
+    assert overlap(ends.loc[0.1, "TS"], ends.loc[0.1, "DATS"])
+    assert all(below(ends.loc[beta, "DATS"], ends.loc[beta, "TS"]) for beta in (0.2, 0.4, 0.8))
+
+
+def test_chapter_12s_attempts_to_refute_it():  # also the report
+    table = committed("propensities_attempts", "world", "policy")
+    times = table.regret[TARGETING] / table.regret[TARGETING, "DATS"]
+    assert 1.7 < times["DATS, logged weights"] < 2
+    assert times["TS, weighted average"] == pytest.approx(0.5, abs=0.05)
+    fast = table.loc["A faster drift"]
+    for name in "DATS", "TS-DR":
+        assert below(fast.loc[name], fast.loc["TS"])
+        assert fast.regret["TS, batch intercepts"] < fast.regret[name] / 2
+    assert table.kappa.max() < 2 and table.gamma.max() < 0.3
