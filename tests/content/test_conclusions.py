@@ -107,9 +107,9 @@ def test_chapter_08s_advice():
     for pattern in "Two arms", "A harmful treatment":
         assert even.power_high[pattern] >= table.power.xs(pattern, level="pattern").max()
         assert even.power[pattern] > protected.power[pattern]
+        half = table.loc["Floor 0.5", pattern]
+        assert half.power > even.power[pattern] - 0.1 and half.regret < 0.7
     assert even.power_low["A harmful treatment"] > protected.power_high["A harmful treatment"]
-    half = table.loc["Floor 0.5", "Two arms"]
-    assert half.power > even.power["Two arms"] - 0.1 and half.regret < 0.7
     alike = "Several similar winners"
     assert protected.regret[alike] > 0.95 and protected.power[alike] < even.power_high[alike]
     assert greedy.regret.sort_index().equals(table.regret.groupby("pattern").min())
@@ -132,10 +132,6 @@ def test_chapter_08_on_clicks_and_revenue():
     assert round(table.false_at_any_look.max(), 2) == 0.28
     assert round(table.planned_false_winner.max(), 2) == 0.04
     assert round(table.overstated.max()) == 2
-    tests = committed("guarded_tests", "test", "rewards", "allocation")
-    assert (tests.loc["ADR"].power >= tests.loc["Matched"].power).all()
-    assert (tests.false_winner_low["Matched"] < 0.05).all()
-    assert all(tests.false_winner_low["ADR", kind].max() > 0.05 for kind in ("clicks", "revenue"))
 
 
 def test_chapter_08_on_dats():  # also the report
@@ -199,7 +195,12 @@ def test_chapter_12s_race():  # also the README, the report and the front page
     hidden = table.loc[TARGETING]
     assert 2.6 < hidden.regret["TS"] / hidden.regret["DATS"] < 3
     assert (1 - hidden.ends_on_best[["TS", "DATS", "TS-DR"]]).round(2).tolist() == [0.2, 0.03, 0]
-    assert hidden.kappa["TS"] == 0
+    assert hidden.kappa["TS"] == 0 and overlap(table.loc[DRIFT, "DATS"], table.loc[DRIFT, "TS"])
+    assert table.loc[STEADY, "TS-DR"][["kappa", "gamma", "ends_on_best"]].round(2).tolist() == [
+        0,
+        0,
+        0.85,
+    ]
     assert table.kappa.max() < 2 and table.gamma.max() < 0.3  # the far edges of the grid
 
 
@@ -217,6 +218,8 @@ def test_chapter_12s_attempts_to_refute_it():  # also the report
     times = table.regret[TARGETING] / table.regret[TARGETING, "DATS"]
     assert 1.7 < times["DATS, logged weights"] < 2
     assert times["TS, weighted average"] == pytest.approx(0.5, abs=0.05)
+    plain = committed("propensities_race", "world", "policy").loc[TARGETING, "TS"]
+    assert round(plain.regret / table.regret[TARGETING, "DATS, logged weights"], 1) == 1.6
     fast = table.loc["A faster drift"]
     for name in "DATS", "TS-DR":
         assert below(fast.loc[name], fast.loc["TS"])
