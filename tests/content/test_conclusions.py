@@ -129,8 +129,9 @@ def test_chapter_08_on_clicks_and_revenue():
     assert protected.power.equals(table.power.groupby("rewards").max())
     assert protected.regret.between(0.63, 0.77).all()
     assert (protected.second_power < even.second_power).all()
-    assert round(table.false_at_any_look.max(), 2) == 0.28
-    assert round(table.planned_false_winner.max(), 2) == 0.04
+    assert 0.22 < table.false_at_any_look.max() <= 0.25
+    assert table.planned_false_winner.max() < 0.05
+    assert table.power["Floor 0.1", "revenue"] < 0.1
     assert round(table.overstated.max()) == 2
 
 
@@ -148,11 +149,10 @@ def test_chapter_08_on_dats():  # also the report
 def test_chapter_10_on_speed():  # also the README, the report and the front page
     table = committed("readings_speeds", "policy", "noise", "kappa", "gamma")
     dats, warm = table.loc["DATS"], table.loc[WARM]
-    apart = [key for key in dats.index if not overlap(dats.loc[key], warm.loc[key], "time")]
-    assert len(dats) == 12 and apart == [(LOW, 1, 0.01), (LOW, 1, 0.1)]
-    assert all(warm.time[key] < dats.time[key] for key in apart)
+    assert [overlap(dats.loc[key], warm.loc[key], "time") for key in dats.index] == [True] * 12
+    assert dats.time[HIGH].idxmax() == warm.time[HIGH].idxmax() == (0.7, 0.01)
     for sd in LOW, MIDDLE:
-        assert below(dats.loc[sd, 0.7, 0.01], table.loc["TS, own sds", sd, 1, 0], "time")
+        assert 3 * dats.time[sd, 0.7, 0.01] < table.time["TS, own sds", sd, 1, 0]
 
 
 def test_chapter_10_on_regret():  # also the report
@@ -161,7 +161,9 @@ def test_chapter_10_on_regret():  # also the report
     assert dats.sum(axis=1).idxmin() == warm.sum(axis=1).idxmin() == (0.7, 0.01)
     ratios = warm.loc[0.7, 0.01] / dats.loc[0.7, 0.01]
     assert ratios[list(SDS)].tolist() == pytest.approx([1, 0.75, 0.75], abs=0.08)
-    assert (regret.loc["TS, pooled sd", 1, 0] < dats.min()).all()
+    assert (regret.loc["TS, pooled sd", 1, 0] < dats.min()).all() and (
+        warm.min() < dats.min()
+    ).all()
     cost = [each.xs(0.1, level="gamma") - each.xs(0.01, level="gamma") for each in (dats, warm)]
     assert (cost[0] < cost[1]).all(axis=None)
 
@@ -225,3 +227,8 @@ def test_chapter_12s_attempts_to_refute_it():  # also the report
         assert below(fast.loc[name], fast.loc["TS"])
         assert fast.regret["TS, batch intercepts"] < fast.regret[name] / 2
     assert table.kappa.max() < 2 and table.gamma.max() < 0.3
+
+
+def test_by_the_time_of_any_stop_our_default_dats_is_quicker_at_high_noise():  # the report
+    times = committed("semisynthetic_table", "noise", "policy").stop_time[HIGH]
+    assert times["DATS"] < times["TS, known sd"]

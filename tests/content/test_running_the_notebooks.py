@@ -20,10 +20,25 @@ def code_cells(path):
     return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
 
 
+# Rendering is most of a quick run, so a figure that is made again is compared by its numbers alone.
+DRAW_ONCE = """
+def draw_once(figure, name, table, caption, draw=report.figure, drawn=set(), **options):
+    if name not in drawn:
+        draw(figure, name, table, caption, **options)
+    drawn.add(name)
+    plt.close(figure)
+    display({"text/csv": table.to_csv() + caption}, raw=True)
+
+import matplotlib.pyplot as plt
+report.figure = draw_once
+"""
+
+
 def there_and_back(path, folder):
     """A copy whose cells run again from the last to the first, as a reader might run them."""
     notebook = nbformat.read(path, 4)
-    _parameters, _set_up, *others, _save = code_cells(path)
+    _parameters, set_up, *others, _save = code_cells(path)
+    notebook.cells.insert(notebook.cells.index(set_up) + 1, new_code_cell(DRAW_ONCE))
     notebook.cells += [new_code_cell(cell.source) for cell in reversed(others)]
     nbformat.write(notebook, folder / path.name)
     return str(folder / path.name)
@@ -61,7 +76,11 @@ def test_at_quick_size_it_makes_what_it_promises(path, quick):
 def test_a_cell_that_is_run_again_shows_what_it_did_before(path, quick):
     shown = {}
     for cell in code_cells(quick / "executed" / path.name):
-        shown.setdefault(cell.source, []).append([x.data for x in cell.outputs if "data" in x])
+        outputs = [x.data for x in cell.outputs if "data" in x]
+        for place, data in reversed([*enumerate(outputs)]):
+            if any(kind.startswith("image/") for kind in data):
+                del outputs[place : place + 2]  # the picture and its caption
+        shown.setdefault(cell.source, []).append(outputs)
     twice = {source: runs for source, runs in shown.items() if len(runs) == 2}
     assert any(first for first, _ in twice.values())
     assert [source for source, (first, second) in twice.items() if first != second] == []

@@ -29,7 +29,7 @@ def linked(markdown: str) -> str:
 
 def script() -> bytes:
     """Each name with its entry, for the search page to offer first."""
-    entries = {}
+    entries: dict[str, dict[str, str]] = {}
     for row in re.finditer(rf"{ROW.pattern}.* \| (.*) \|$", _text(), re.M):
         meaning = re.sub(r"[*`]", "", LINK.sub(lambda link: link[2] or link[0], row[2]))
         entry = {"anchor": _anchor(row[1]), "term": row[1], "meaning": meaning}
