@@ -2,7 +2,6 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
 READY := .venv/.ready
-SHARED := -n 2 --dist loadfile --no-loadscope-reorder -rs
 # nbval runs a notebook as a reader does by hand, and these three are short.
 BY_HAND := notebooks/00_*.ipynb notebooks/02_*.ipynb notebooks/06_*.ipynb
 
@@ -15,11 +14,11 @@ book: $(READY)
 	$(RUN) paperlib book
 
 test: $(READY)
-	$(RUN) pytest $(SHARED)
+	$(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder -rs
 
 check: $(READY)
 	$(RUN) pytest -m full_size -s
-	$(RUN) pytest -m slow $(SHARED)
+	$(RUN) pytest -m slow -n 2 --dist worksteal -rs
 	$(RUN) pytest --nbval --nbval-current-env $(BY_HAND)
 
 lab: $(READY)

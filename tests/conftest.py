@@ -26,6 +26,11 @@ report = notebook.start("{name}", globals(), quick={{"runs": 16}})
 """
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that start kernels go first, so that no worker is left with them at the end."""
+    items.sort(key=lambda test: test.path.parent.name not in ("content", "notebook", "tools"))
+
+
 class Checkout:
     def __init__(self, root):
         self.root, self.figures = root, root / "figures"

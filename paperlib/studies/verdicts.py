@@ -26,7 +26,7 @@ RESAMPLES = 400
 ABSTRACT, B1, B2 = (f"NeurIPS 2021, {part}" for part in ("abstract", "B.1", "B.2"))
 CLOSEST_HELP = (
     "Under the closest reading, the paper's policies get a warm-up and narrower error bars, and TS "
-    "and UCB get neither."
+    "and UCB get neither. TS must also estimate the rewards' standard deviation."
 )
 
 

@@ -34,7 +34,7 @@ def script() -> bytes:
         meaning = re.sub(r"[*`]", "", LINK.sub(lambda link: link[2] or link[0], row[2]))
         entry = {"anchor": _anchor(row[1]), "term": row[1], "meaning": meaning}
         entries |= dict.fromkeys(_names(row[1]), entry)
-    return f"window.glossary = new Map({json.dumps([*entries.items()])});\n".encode()
+    return f"window.glossaryEntries = new Map({json.dumps([*entries.items()])});\n".encode()
 
 
 def _text() -> str:

@@ -70,7 +70,7 @@ addEventListener("load", async () => {
 // A search for a term of the glossary shows its definition above the other results.
 addEventListener("DOMContentLoaded", () => {
   const query = new URLSearchParams(location.search).get("q") ?? "";
-  const entry = window.glossary?.get(query.trim().toLowerCase());
+  const entry = window.glossaryEntries?.get(query.trim().toLowerCase());
   if (!entry) return;
   const list = Object.assign(document.createElement("ul"), { className: "search" });
   const link = { href: `glossary.html#${entry.anchor}`, textContent: `Glossary > ${entry.term}` };
