@@ -19,7 +19,7 @@ test: $(READY)
 check: $(READY)
 	$(RUN) pytest -m full_size -s
 	$(RUN) pytest -m slow -n 2 --dist worksteal -rs
-	$(RUN) pytest --nbval --nbval-current-env $(BY_HAND)
+	$(RUN) pytest --nbval --nbval-current-env -n 2 --dist loadscope $(BY_HAND)
 
 lab: $(READY)
 	PATH="$$PWD/.venv/bin:$$PATH" $(RUN) jupyterlab $(LAB_OPTIONS) \

@@ -89,6 +89,7 @@ def read(tmp_path):
         ["arm,price,reward,items", "a,9,5,1", "", "b,8,7,2", "a,6,3"],
         ["arm,day,reward,items", "a,1,5,1", "", "b,1,7,2", "a,6,3"],
         ["shop,arm,reward,items", "x,a,5,1", "", "y,b,7,2", "a,6,3"],
+        ["shop,arm,reward,items", "x,a,5,1", "", "y,b,7,2", "z,a,3"],  # is 3 the reward?
     ],
 )
 def test_a_short_row_whose_cells_may_have_moved_is_refused(read, lines):

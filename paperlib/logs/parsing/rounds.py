@@ -56,6 +56,10 @@ def refuse_short_rows(table: Table, taken: list[int], arms: Ints, per_arm: list[
         may_have_moved = ~np.isin(arms, arms[widths >= min(width, widths.max())])
     for lost in range(max([arm, *per_arm]) + 1, max(taken)):
         may_have_moved |= (lost != reward) & (widths > lost)
+    if max([arm, *per_arm]) < reward < width - 1:  # without it, the next cell would pass for it
+        next_cells = table.cells[reward + 1].dropna().head(50)
+        if any(np.isfinite(parse(cell, table.decimal or ".")) for cell in next_cells):
+            may_have_moved |= widths > reward
     if (bad := may_have_moved & (widths < width)).any():
         problem = (
             f"it has {widths[bad][0]} cells and the header has {width}, so we cannot tell which "
