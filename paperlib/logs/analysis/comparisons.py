@@ -28,7 +28,6 @@ def _contrasts(result: Result, method: str | None, control: int, looks: Sequence
 
     def one_run(log: Rounds) -> Any:
         arms, rewards, pi = log
-        pi = np.asfortranarray(pi)  # each arm's column is read many times
         shared = np.stack([shared_rounds(pi, a, control, looks) for a in others], axis=-1)
         if method in (None, estimators.MATCHED):
             e = matched.surprises(rewards)
