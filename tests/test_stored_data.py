@@ -2,13 +2,15 @@
 
 import json
 import pickle
+import random
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from released import on_arrays, programs, studies
+from released import on_arrays, programs, shared_generators, studies
+from scipy import stats
 
 from paperlib.tools.cli import main
 
@@ -75,6 +77,30 @@ def test_results_of_a_users_own_policies_replay_as_they_were_played():
     assert len(stored) == 14
     for result, log in stored:
         assert_allclose(result.log(1), log, rtol=1e-12)
+
+
+@pytest.fixture
+def with_shared_generators():
+    return pickle.loads((HERE / "released" / "07f8cb3" / "shared_generators.pickle").read_bytes())
+
+
+def test_results_replay_if_the_generator_was_in_a_closure_or_on_a_class(
+    with_shared_generators, monkeypatch
+):
+    monkeypatch.setattr("paperlib.simulation.players.GROUP_CELLS", 50)  # several blocks a run
+    assert len(with_shared_generators) == 5
+    for result, log in pickle.loads(pickle.dumps(with_shared_generators)):
+        assert_allclose(result.log(1), log, rtol=1e-12)
+
+
+def test_such_a_replay_leaves_the_users_generators_as_they_were(with_shared_generators):
+    for result, _ in with_shared_generators:
+        result.log(1)
+    users = shared_generators.ByClassName
+    assert users.rng.random() == np.random.default_rng(1).random()
+    assert users.legacy.random() == np.random.RandomState(2).random()
+    assert users.python.random() == random.Random(3).random()
+    assert users.frozen.random_state is stats.uniform().random_state
 
 
 def test_variants_and_policies_on_arrays_replay_and_play_on():

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ from paperlib.arms import Arms, Bernoulli, Bounded, Drifting, Gaussian, RandomGa
 from paperlib.checks import Floats, Ints
 from paperlib.policies import BuiltIn, Kind, Policy, kind_of
 from paperlib.policies.agent import Agent
-from paperlib.policies.dats_runs import DATSRuns
 from paperlib.policies.jit import compiled
-from paperlib.simulation import fresh
+from paperlib.simulation import fresh, older_formats
 from paperlib.simulation.players import Block, CompiledPlayer, PythonPlayer
 
+FORMAT = 4
 GRID_POINTS = 100
 # Fixed, so that neither workers nor chunks decide which runs share a policy's generator.
 RUNS_IN_LOCKSTEP = 512
@@ -37,9 +38,7 @@ class Experiment:
     batch_size: int
     stop_at: float
     runs: int
-    # A stored result replays as it was played. Before 3, a policy's generators were left as they
-    # were. Before 4, so were the global ones, and a variant's steps were trusted.
-    version: int = 4
+    version: int = FORMAT  # a stored result keeps its own, and replays as it was played
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -107,50 +106,33 @@ class Experiment:
         """A fresh agent for a group of runs, by default the first, with its player."""
         if self.kind is Kind.BUILT_IN:
             return CompiledPlayer(copy.copy(self._fresh_agent), self.batch_size, self.stop_at)
-        group, streams = group or self.group_of(0), fresh.Globals()
+        group = group or self.group_of(0)
         runs = (len(group),) if self.kind is Kind.ON_ARRAYS else ()
-        with streams.in_use():
-            agent = self._users_agent(group.start, *runs)
+        agent, streams = self._users_agent(group.start, *runs)
         if type(agent) is Agent:  # a user's start() may just hand on one of ours
             return CompiledPlayer(agent, self.batch_size, self.stop_at)
         shape = *runs, self.n_arms
         return PythonPlayer(agent, streams, shape, group.start, self.batch_size, self.stop_at)
 
-    def _users_agent(self, run: int, *runs: int) -> Any:
-        start = "start_runs" if runs else "start"
-
-        def reseed(generators: list[Any], use: int) -> None:
-            if self.version >= 3:
-                seeds = SeedSequence(self.seed, spawn_key=(run, use))
-                fresh.reseed(generators, seeds, children_too=self.version >= 4)
-            if self.version >= 4:
-                fresh.reseed_globals(SeedSequence(self.seed, spawn_key=(run, use + 2)))
-
-        def begin() -> tuple[Any, list[Any]]:
-            # A policy may be its own agent, or share arrays with it, and must not outlive the run.
-            policy = fresh.copy_of(self._in_order)
-            reseed(held := fresh.generators(policy), use=2)
-            agent = getattr(policy, start)(self.n_arms, self.horizon, *runs)
-            return fresh.with_own_generators(agent), held
-
-        agent, held = begin()
+    def _users_agent(self, run: int, *runs: int) -> tuple[Any, fresh.Globals]:
+        name = "start_runs" if runs else "start"
+        start = methodcaller(name, self.n_arms, self.horizon, *runs)
+        if self.version == FORMAT:
+            agent, streams = fresh.started(self._in_order, start, self.seed, run)
+        else:
+            agent, streams = older_formats.started(
+                self._in_order, start, self.seed, run, self.version
+            )
         for method in ("probabilities", "update"):
             if not callable(getattr(agent, method, None)):
                 raise TypeError(
-                    f"{type(self.policy).__name__}.{start}() returned {agent!r}, which has no "
+                    f"{type(self.policy).__name__}.{name}() returned {agent!r}, which has no "
                     f"{method}(); return an agent with probabilities() and update(arm, reward)"
                 )
-        generators = fresh.generators(agent)
-        if any(each not in held for each in generators):
-            users = fresh.generators(begin()[0])  # what two agents share is the user's own object
-            generators = [each for each in generators if each not in users]
-        reseed(generators, use=3)
         for part in fresh.parts_of(agent):
             if isinstance(part, Agent):  # wrapped, it is asked as soon as its first pulls end
                 part.wait_for_a_whole_batch(self.batch_size)
-            elif isinstance(part, DATSRuns) and self.version < 4:
-                part.trust_steps()
-        return agent
+        return agent, streams
 
     def outcomes(self, runs: range, played: Callable[[int], None]) -> Any:
         """Play each group that starts within `runs`, and tell `played` of every block's rounds."""

@@ -7,7 +7,7 @@ import io
 import pickle
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import BuiltinMethodType
 from typing import Any
@@ -27,7 +27,7 @@ def _can_be_copied(part: Any) -> bool:
         return False
 
 
-def _is_generator(part: Any) -> bool:
+def is_generator(part: Any) -> bool:
     kind = type(part)
     is_frozen = kind.__module__.startswith("scipy.stats") and kind.__name__.endswith("_frozen")
     is_plain = isinstance(part, Generator | BitGenerator | RandomState | random.Random)
@@ -45,43 +45,51 @@ def parts_of(whole: Any) -> list[Any]:
                 return True
             found[id(part)] = part
             is_numbers = isinstance(part, np.ndarray) and not part.dtype.hasobject
-            return True if is_numbers or _is_generator(part) or not _can_be_copied(part) else None
+            return True if is_numbers or is_generator(part) or not _can_be_copied(part) else None
 
     Walk(io.BytesIO()).dump(whole)
     return list(found.values())
 
 
 def generators(whole: Any) -> list[Any]:
-    return list(filter(_is_generator, parts_of(whole)))
+    return list(filter(is_generator, parts_of(whole)))
 
 
-def copy_of(policy: Any) -> Any:
-    """A deep copy. It shares with the original only what cannot be copied, such as an open file."""
-    copies: dict[int, Any] = {}
+def shared_by_copies(policy: Any) -> dict[int, Any]:
+    """What cannot be copied, such as an open file, in the form of a memo for `copy.deepcopy`."""
+    shared = {}
     for part in parts_of(policy):
-        if isinstance(part, BuiltinMethodType) and _is_generator(part.__self__):
-            copies[id(part)] = getattr(copy.deepcopy(part.__self__, copies), part.__name__)
-        elif not (_can_be_copied(part) or hasattr(part, "__deepcopy__")):
+        if not (_can_be_copied(part) or hasattr(part, "__deepcopy__")):
             if part is policy or (isinstance(part, Iterator) and not isinstance(part, io.IOBase)):
                 raise TypeError(
                     f"{type(policy).__name__} cannot be copied because of a {type(part).__name__}, "
                     "so each run would go on from the last; make that object in start()"
                 )
-            copies[id(part)] = part
+            shared[id(part)] = part
+    return shared
+
+
+def copy_of(policy: Any) -> Any:
+    """A deep copy, in which every generator is the copy's own."""
+    copies = shared_by_copies(policy)
+    for part in parts_of(policy):
+        # deepcopy would leave a method such as random.Random().random tied to the original.
+        if isinstance(part, BuiltinMethodType) and is_generator(part.__self__):
+            copies[id(part)] = getattr(copy.deepcopy(part.__self__, copies), part.__name__)
     return with_own_generators(copy.deepcopy(policy, copies))
 
 
 def with_own_generators(thing: Any) -> Any:
     """Give `thing` a copy of each generator on its class, which is then left as it is."""
     on_class = {k: v for kind in type(thing).__mro__ for k, v in vars(kind).items()}
-    if held := {name: value for name, value in on_class.items() if _is_generator(value)}:
+    if held := {name: value for name, value in on_class.items() if is_generator(value)}:
         own = copy.deepcopy(held) | vars(thing)
         vars(thing).clear()  # the order of the generators decides which stream each gets
         vars(thing).update(own)
     return thing
 
 
-def reseed(generators: list[Any], seeds: SeedSequence, children_too: bool) -> None:
+def reseed(generators: list[Any], seeds: SeedSequence, children_too: bool = True) -> None:
     """Put each generator at the start of a stream of its own, whatever its seed was."""
     for generator, seed in zip(generators, seeds.spawn(len(generators)), strict=True):
         if isinstance(generator, Generator | BitGenerator):
@@ -125,3 +133,27 @@ class Globals:
             finally:
                 self.states = Globals().states
                 users.put_in_place()
+
+
+def started(policy: Any, start: Callable[[Any], Any], seed: int, run: int) -> tuple[Any, Globals]:
+    """The agent that `start` makes of a copy of the policy, and the states that it plays with."""
+
+    def give_streams(held: list[Any], use: int) -> None:
+        reseed(held, SeedSequence(seed, spawn_key=(run, use)))
+        reseed_globals(SeedSequence(seed, spawn_key=(run, use + 2)))
+
+    def begin() -> tuple[Any, list[Any]]:
+        # A policy may be its own agent, or share arrays with it, and must not outlive the run.
+        own = copy_of(policy)
+        give_streams(held := generators(own), use=2)
+        return with_own_generators(start(own)), held
+
+    streams = Globals()
+    with streams.in_use():
+        agent, in_policy = begin()
+        in_agent = generators(agent)
+        if any(each not in in_policy for each in in_agent):
+            users = generators(begin()[0])  # what two agents share is the user's own object
+            in_agent = [each for each in in_agent if each not in users]
+        give_streams(in_agent, use=3)
+    return agent, streams
