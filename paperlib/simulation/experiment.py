@@ -18,7 +18,6 @@ from paperlib.policies.jit import compiled
 from paperlib.simulation import fresh, older_formats
 from paperlib.simulation.players import Block, CompiledPlayer, PythonPlayer
 
-FORMAT = 4
 GRID_POINTS = 100
 # Fixed, so that neither workers nor chunks decide which runs share a policy's generator.
 RUNS_IN_LOCKSTEP = 512
@@ -38,7 +37,7 @@ class Experiment:
     batch_size: int
     stop_at: float
     runs: int
-    version: int = FORMAT  # a stored result keeps its own, and replays as it was played
+    version: int = 4  # a stored result keeps its own, and replays as it was played
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -117,7 +116,7 @@ class Experiment:
     def _users_agent(self, run: int, *runs: int) -> tuple[Any, fresh.Globals]:
         name = "start_runs" if runs else "start"
         start = methodcaller(name, self.n_arms, self.horizon, *runs)
-        if self.version == FORMAT:
+        if self.version >= 4:
             agent, streams = fresh.started(self._in_order, start, self.seed, run)
         else:
             agent, streams = older_formats.started(

@@ -55,10 +55,10 @@ def generators(whole: Any) -> list[Any]:
     return list(filter(is_generator, parts_of(whole)))
 
 
-def shared_by_copies(policy: Any) -> dict[int, Any]:
+def shared_by_copies(policy: Any, parts: list[Any]) -> dict[int, Any]:
     """What cannot be copied, such as an open file, in the form of a memo for `copy.deepcopy`."""
     shared = {}
-    for part in parts_of(policy):
+    for part in parts:
         if not (_can_be_copied(part) or hasattr(part, "__deepcopy__")):
             if part is policy or (isinstance(part, Iterator) and not isinstance(part, io.IOBase)):
                 raise TypeError(
@@ -71,8 +71,9 @@ def shared_by_copies(policy: Any) -> dict[int, Any]:
 
 def copy_of(policy: Any) -> Any:
     """A deep copy, in which every generator is the copy's own."""
-    copies = shared_by_copies(policy)
-    for part in parts_of(policy):
+    parts = parts_of(policy)
+    copies = shared_by_copies(policy, parts)
+    for part in parts:
         # deepcopy would leave a method such as random.Random().random tied to the original.
         if isinstance(part, BuiltinMethodType) and is_generator(part.__self__):
             copies[id(part)] = getattr(copy.deepcopy(part.__self__, copies), part.__name__)

@@ -64,7 +64,7 @@ def started(
     """The agent that `start` makes of a copy of the policy, and the states that it plays with."""
     streams = Borrowed()
     with streams.in_use():
-        policy = copy.deepcopy(policy, fresh.shared_by_copies(policy))
+        policy = copy.deepcopy(policy, fresh.shared_by_copies(policy, fresh.parts_of(policy)))
         if version == 3:
             streams.reseed(_generators(policy), SeedSequence(seed, spawn_key=(run, 2)))
         agent = start(policy)
