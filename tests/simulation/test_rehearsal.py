@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from released import shared_generators
 
 from paperlib import DATS, Gaussian, Thompson, simulate
 from paperlib.simulation import rehearsal
@@ -56,6 +57,34 @@ def test_a_generator_outside_the_policy_is_refused_and_never_reseeded(jobs):
     twin = np.random.default_rng(0)
     [twin.integers(3) for _ in range(4 * 50)]  # what the policies themselves drew
     assert rng.random() == twin.random()
+
+
+@pytest.mark.parametrize("kind", ["InAClosure", "InAClosureOnArrays"])
+def test_a_generator_with_no_seed_in_a_closure_is_refused(kind):
+    with pytest.raises(ValueError, match=REPEATS):
+        simulate(getattr(shared_generators, kind)(), ARMS, 50, runs=2)
+
+
+def test_a_generator_behind_a_class_name_or_on_a_helpers_class_is_refused():
+    class ByName(drawing(lambda self: ByName.rng.integers(3))):
+        rng = np.random.default_rng(0)
+
+    helped = drawing(lambda self: self.helper.rng.integers(3))()
+    helped.helper = ByName()
+    for policy in ByName(), helped:
+        with pytest.raises(ValueError, match=REPEATS):
+            simulate(policy, ARMS, 50, runs=2)
+
+
+def test_a_closure_gets_a_stream_for_each_run_only_if_the_policy_keeps_the_generator():
+    class SeedsIt:
+        def start(self, n_arms, horizon):
+            return shared_generators.agent_of(np.random.default_rng(0))
+
+    fixed = simulate(SeedsIt(), ARMS, 50, runs=2)
+    kept = simulate(shared_generators.HandsItToAClosure(), ARMS, 50, runs=2)
+    assert fixed.log(0).arm.equals(fixed.log(1).arm)
+    assert not kept.log(0).arm.equals(kept.log(1).arm)
 
 
 def test_a_stop_that_does_not_repeat_is_refused():
