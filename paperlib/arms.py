@@ -86,16 +86,23 @@ def _with_labels(name: str, values: Any, labels: Labels) -> tuple[Any, Labels]:
     """The values in the order of `labels`, which are by default the values' own."""
     if isinstance(labels, set | frozenset):
         raise ValueError("labels is a set, which has no order; give a dict from label to value")
-    labels = checks.labels_of(values) if labels is None else list(labels)
-    if labels is not None:
-        values = checks.in_order(name, _unless_row_numbers(values, labels), labels)
-    return values, labels
+    if labels is None:
+        is_column = checks.may_be_rows(values) and values.name is not None
+        labels = None if is_column else checks.labels_of(values)
+        if labels is None:
+            return values, None
+    arms = list(labels)
+    return checks.in_order(name, _unless_rows(values, arms, labels), arms), arms
 
 
-def _unless_row_numbers(values: Any, labels: Sequence[Hashable]) -> Any:
-    """Beside named arms, a column that has pandas' own index 0, 1, … is a plain list."""
-    is_column = isinstance(values, pd.Series) and checks.are_numbered(values.index)
-    return values.tolist() if is_column and set(values.index) != set(labels) else values
+def _unless_rows(values: Any, arms: list[Hashable], labels: Any, means: Any = None) -> Any:
+    """A Series is a list if it shares its rows with the labels or means, or just numbers them."""
+    if not isinstance(values, pd.Series):
+        return values
+    columns = [labels, means] if checks.may_be_rows(values) else [labels]
+    is_paired = any(isinstance(x, pd.Series) and values.index.is_(x.index) for x in columns)
+    is_plain = checks.are_numbered(values.index) and set(values.index) != set(arms)
+    return values.tolist() if is_paired or is_plain else values
 
 
 class Gaussian(Arms):
@@ -103,7 +110,7 @@ class Gaussian(Arms):
 
     def __init__(self, means: EachArm, sd: EachArm, *, labels: Labels = None) -> None:
         super().__init__(means, labels, **_REWARD_RANGE)
-        sd = _unless_row_numbers(sd, self.labels)
+        sd = _unless_rows(sd, self.labels, labels, means)
         self.sds = checks.one_or_each("sd", sd, self.labels, at_least=0, below=LARGEST_REWARD)
 
     def draw_rewards(self, rng: Generator, means: Floats, progress: Floats) -> Floats:

@@ -86,16 +86,40 @@ def numbers(name: str, values: ArrayLike, **limits: float) -> Floats:
     return array
 
 
+def means_with_a_best(name: str, values: ArrayLike) -> Floats:
+    """The arms' means, for an experiment that is about finding the best of them."""
+    means = numbers(name, values)
+    if means.min() == means.max():
+        raise RunError(f"{name} is {means.tolist()}, so no arm is the best; give means that differ")
+    return means
+
+
 def labels_of(values: Any) -> list[Hashable] | None:
     """The labels of a dict or a Series. Anything else has none."""
     is_series = hasattr(values, "keys") and getattr(values, "ndim", None) == 1
     return list(values.keys()) if isinstance(values, Mapping) or is_series else None
 
 
+class ByRowOrLabel(dict):
+    """What is kept of a Series whose index may be mere row numbers."""
+
+
+def may_be_rows(values: Any) -> bool:
+    """Whether it is a Series whose index is whole numbers under no name, as pandas numbers rows."""
+    index: Any = getattr(values, "index", None)
+    is_unnamed = getattr(index, "inferred_type", "") == "integer" and index.name is None
+    return is_unnamed or isinstance(values, ByRowOrLabel)
+
+
 def in_order(name: str, values: Any, labels: Sequence[Hashable]) -> Any:
     """A dict or a Series as a list in the order of `labels`, and anything else as it is."""
     if (given := labels_of(values)) is None:
         return values
+    if may_be_rows(values) and list(map(str, given)) != list(map(str, labels)):
+        raise ValueError(
+            f"{name} has the index {given}, which may be a table's row numbers, and the arms are "
+            f"{list(labels)}; give its .tolist() to go by position, or .to_dict() to go by label"
+        )
     # As text, since the label 1 comes back from a CSV file as "1".
     by_text = {str(label): value for label, value in values.items()}
     if len(by_text) < len(given) or sorted(by_text) != sorted(map(str, labels)):

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from released import on_arrays, programs, shared_generators, studies
+from released import as_played, on_arrays, programs, shared_generators, studies
 from scipy import stats
 
 from paperlib.tools.cli import main
 
 HERE = Path(__file__).parent
-RELEASES = ["6548d8b", "a4bbd41", "2923fa7", "07f8cb3"]
+RELEASES = ["6548d8b", "a4bbd41", "2923fa7", "07f8cb3", "2102eeb"]
 
 
 @pytest.fixture(params=RELEASES)
@@ -103,8 +103,22 @@ def test_such_a_replay_leaves_the_users_generators_as_they_were(with_shared_gene
     assert users.frozen.random_state is stats.uniform().random_state
 
 
-def test_variants_and_policies_on_arrays_replay_and_play_on():
-    release = HERE / "released" / "07f8cb3"
+def test_a_variant_with_a_helper_opens_and_replays():
+    result, log = pickle.loads((HERE / "released" / "07f8cb3" / "with_helpers.pickle").read_bytes())
+    assert_allclose(result.log(1), log, rtol=1e-12)
+
+
+def test_what_would_now_be_played_otherwise_replays_as_it_was_played():
+    stored = (HERE / "released" / "2102eeb" / "as_played.pickle").read_bytes()
+    results, agent, expected = pickle.loads(stored)
+    assert len(results) == 14
+    for result, log in results:
+        assert_allclose(result.log(1), log, rtol=1e-12, err_msg=repr(result.policy))
+    assert_allclose(as_played.stepped_on_arrays(agent, 1), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("release", RELEASES[3:], indirect=True)
+def test_variants_and_policies_on_arrays_replay_and_play_on(release):
     results, agent, study = pickle.loads((release / "on_arrays.pickle").read_bytes())
     expected = json.loads((release / "on_arrays.json").read_bytes())
     stored_again = pickle.loads(pickle.dumps(results))

@@ -67,14 +67,12 @@ class Agent:
             raise ValueError(f"arm is {arm}; give a number from 0 to {len(self.arms) - 1}")
         reward = float(reward) if isinstance(reward, bool | np.bool_) else reward
         reward = checks.number("reward", reward, above=-LARGEST_REWARD, below=LARGEST_REWARD)
-        agent = self
         if probabilities is not None:
             pi = self._checked(probabilities)
         elif self._given is not None:
             pi = self._given
         else:  # never asked, so each round is taken to follow the policy
-            agent = self._up_to_date()
-            pi = agent.arms["pi"].copy()
+            pi = self._up_to_date().arms["pi"].copy()
         has_scores = "weight_sum" in self.arms.dtype.names
         if has_scores and pi[arm] == 0 and not self.arms["first_pulls_left"][arm]:
             raise ValueError(
@@ -82,14 +80,15 @@ class Agent:
                 "divides by that; draw the arm from probabilities(), or give update() the "
                 "probabilities that it was drawn from"
             )
-        vars(self).update(vars(agent))
+        if probabilities is None and self._given is None and not self._is_decided:
+            self.decide()
         self.learn(np.array([arm]), np.array([reward]), pi[None])
 
     def _checked(self, probabilities: ArrayLike) -> Floats:
         if labels := checks.labels_of(probabilities):  # the arms' numbers, or a row of a log
             prefix = "p_" if str(labels[0]).startswith("p_") else ""
             arms = [f"{prefix}{arm}" for arm in range(len(self.arms))]
-            probabilities = checks.in_order("probabilities", probabilities, arms)
+            probabilities = checks.in_order("probabilities", dict(probabilities), arms)  # type: ignore
         pi = checks.numbers("probabilities", probabilities, at_least=0)
         if len(pi) != len(self.arms) or abs(pi.sum() - 1) > SUM_TOLERANCE:
             raise ValueError(

@@ -40,12 +40,11 @@ class BuiltIn:
         self._rule()
 
     def __init_subclass__(cls) -> None:
-        subclasses.check_definition(cls)
         if subclasses.users_classes(cls) and "__repr__" not in subclasses.own_members(cls):
             cls.__repr__ = BuiltIn.__repr__  # type: ignore[method-assign]  # @dataclass keeps it
 
     def __new__(cls, *by_position: Any, **by_name: Any) -> Self:
-        subclasses.check_call(cls, len(by_position), by_name)
+        subclasses.check(cls, len(by_position), by_name)
         return super().__new__(cls)
 
     def __setattr__(self, name: str, value: Any) -> None:

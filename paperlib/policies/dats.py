@@ -19,6 +19,7 @@ from paperlib.policies.base import BuiltIn
 from paperlib.policies.dats_compiled import DATSRule, TwoPhase, rule_of
 from paperlib.policies.dats_runs import DATSRuns, ScoreSums, VariantAgent
 from paperlib.policies.step_results import checked
+from paperlib.policies.subclasses import STEPS
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -44,7 +45,7 @@ class Causal(BuiltIn):
     warmup = 0
     kappa = 1.0  # type: float | TwoPhase
 
-    _steps = "score", "weight", "average", "believe", "drop", "floor", "share_out"
+    _steps = STEPS
 
     def score(self, mean: Floats, pulled: Flags, reward: Floats, pi: Floats) -> Floats:
         """Step 2 (A.1). Γ = r̄ + 1{pulled} (r − r̄) / π, with `reward` of shape (runs, 1)."""

@@ -27,8 +27,8 @@ class TwoPhase:
         checks.number("late", self.late, above=0, below=1e30)
         checks.number("switch", self.switch, at_least=0)
 
-    def at(self, t: int) -> float:
-        return self.early if t <= self.switch else self.late
+    def at(self, t: int) -> Any:
+        return np.where(t <= self.switch, self.early, self.late)[()]
 
 
 DATS_ARM = arm_record(

@@ -9,11 +9,8 @@
 The sum in σ̂² is the variance that the probabilities predict, not the scatter of the scores so
 far, so it has the rewards' units and is right from the first round.
 
-The constants were tuned one at a time, on nine scenarios and on seeds that no notebook reports.
-On the worst of the nine, 4.3% of runs stop on a wrong arm. The comments give that share under
-other values. Letting s² shrink below the arm's own made it 27%, and `explore=0` made it 12%.
-Not squaring P(largest) cost 11% to 20% more regret, `gamma=0.01` up to 45% more, and `power=0.5`
-up to three times as much. It is weakest when the best arm is far noisier than its rivals.
+The constants were tuned one at a time, on arms and seeds that no notebook reports, to keep wrong
+stops rare. It is weakest when the best arm is far noisier than its rivals.
 """
 
 import math
@@ -40,10 +37,10 @@ class GuardedRule(NamedTuple):
     explore: float
     power: float
     doubly_robust: bool
-    first_pulls_each: int = 8  # with 2: 15%
-    drop_power: int = 2  # differs little from 1, and is the cautious rule
-    pooled_pseudo_pulls: int = 100  # with 10: 8.5%
-    caution_rounds: int = 80  # with 0: 14%
+    first_pulls_each: int = 8
+    drop_power: int = 2
+    pooled_pseudo_pulls: int = 100
+    caution_rounds: int = 80
     sure: float = 0.95
 
     @property

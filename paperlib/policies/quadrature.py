@@ -252,7 +252,7 @@ def _believe_each(
 
 
 def prob_best(means: ArrayLike, sds: ArrayLike, active: ArrayLike | None = None) -> Floats:
-    """P(largest) for each of the independent normals N(mean, sd²), within 1e-5.
+    """P(largest) for each of the independent normals N(mean, sd²); within 1e-5 for up to 50.
 
     The arms lie along the last axis of `means`, and `sds` and `active` are broadcast to its shape.
     An arm that is not active gets 0. An sd of 0 is a point mass, and ties are shared.

@@ -1,10 +1,13 @@
 """A user's subclass of one of our policies does what it says, or is refused."""
 
+import difflib
 import inspect
 from collections.abc import Iterable
 from typing import Any
 
 STARTS = ("start", "start_runs")
+STEPS = ("score", "weight", "average", "believe", "drop", "floor", "share_out")  # of dats.py
+OF_AN_AGENT = ("probabilities", "update", "prob_best", "active")
 
 
 def users_classes(cls: type) -> list[type]:
@@ -25,9 +28,12 @@ def _public(names: Iterable[str]) -> list[str]:
     return [name for name in names if not name.startswith("_")]
 
 
-def check_definition(cls: Any) -> None:
-    """Refuse a method that nothing would call, and a value that a default would replace."""
-    ours, is_own_agent = _ours(cls), own_members(cls).keys() & {*STARTS}
+def _check_members(cls: Any) -> None:
+    """Refuse a step that nothing would call, and a value that a default would replace."""
+    ours, own = _ours(cls), own_members(cls)
+    codes = [getattr(member, "__code__", None) for member in own.values()]
+    helpers = {name for code in codes if code for name in code.co_names}
+    open_steps = [name for name in (*STEPS, *STARTS) if name not in own.keys() & ours._steps]
     for each in users_classes(cls):
         declared = inspect.get_annotations(each)
         # A dataclass that has its own __init__ does not pass its defaults on.
@@ -46,15 +52,17 @@ def check_definition(cls: Any) -> None:
                         f"{where} would never be used by paperlib; list {each.__name__} before "
                         f"{ours.__name__} among the bases of {cls.__name__}"
                     )
-            elif callable(value) and name not in declared and not is_own_agent:
-                raise _never_used(where, ours)
+            elif callable(value) and not ({*STARTS} & own.keys() or name in declared):
+                meant = difflib.get_close_matches(name.lower(), open_steps, 1, 0.75)
+                if name in OF_AN_AGENT or (meant and name not in helpers):
+                    raise _never_used(where, ours, *meant)
 
 
-def check_call(cls: Any, by_position: int, by_name: Iterable[str]) -> None:
-    """Refuse what shows only once the decorators have run, or in the arguments."""
+def check(cls: Any, by_position: int, by_name: Iterable[str]) -> None:
+    """Refuse a class, or the arguments of its call, if either would not do what it says."""
     if not (own := own_members(cls)):
         return
-    check_definition(cls)
+    _check_members(cls)
     ours, takes = _ours(cls), [*inspect.signature(cls.__init__).parameters][1:]
     values = [name for name in own if not hasattr(own[name], "__get__")]  # and no methods
     settings = [x for x in _public([*cls.__dataclass_fields__, *values]) if not hasattr(ours, x)]
@@ -87,9 +95,10 @@ def refuse_taken_name(cls: type, name: str, value: Any) -> None:
             )
 
 
-def _never_used(where: str, ours: Any) -> TypeError:
-    steps = f"override one of {', '.join(ours._steps)}; or " if ours._steps else ""
-    return TypeError(
-        f"{where} would never be used by paperlib; {steps}write a start() that returns an agent "
-        "of your own. If it is a helper of yours, begin its name with _"
-    )
+def _never_used(where: str, ours: Any, meant: str = "") -> TypeError:
+    fix = "write a start() that returns an agent of your own"
+    if ours._steps:
+        fix = f"override one of {', '.join(ours._steps)}; or {fix}"
+    if hasattr(ours, meant):
+        fix = f"did you mean {meant}? If it is a helper of yours, begin its name with _"
+    return TypeError(f"{where} would never be used by paperlib; {fix}")

@@ -115,7 +115,8 @@ class _OnAverages(BuiltIn):
         vars(self).update(settings)
         for name in settings.keys() & {"sd", "gamma"}:
             if checks.labels_of(settings[name]):
-                vars(self)[name] = {label: float(x) for label, x in settings[name].items()}
+                kind = checks.ByRowOrLabel if checks.may_be_rows(settings[name]) else dict
+                vars(self)[name] = kind((label, float(x)) for label, x in settings[name].items())
             elif np.ndim(settings[name]):
                 vars(self)[name] = tuple(np.asarray(settings[name], float).tolist())
 

@@ -5,8 +5,9 @@ import math
 from paperlib import checks
 from paperlib.arms import Arms
 from paperlib.policies import Kind, Policy, kind_of
+from paperlib.policies.copies import copy_of
 from paperlib.policies.thompson import refuse_lists
-from paperlib.simulation import cache, fresh
+from paperlib.simulation import cache
 from paperlib.simulation.experiment import Experiment
 from paperlib.simulation.parallel import spread
 from paperlib.simulation.rehearsal import rehearse
@@ -42,8 +43,8 @@ def simulate(
     runs = checks.whole_number("runs", runs, at_least=1)
     experiment = Experiment(
         # Copies, so that a run replays whatever is done to the originals afterwards.
-        fresh.copy_of(policy),
-        fresh.copy_of(arms),
+        copy_of(policy),
+        copy_of(arms),
         horizon=checks.whole_number("horizon", horizon, at_least=1),
         seed=checks.whole_number("seed", seed, at_most=math.inf),
         batch_size=checks.whole_number("batch_size", batch_size, at_least=1),

@@ -14,6 +14,8 @@ from paperlib.arms import Arms, Bernoulli, Bounded, Drifting, Gaussian, RandomGa
 from paperlib.checks import Floats, Ints
 from paperlib.policies import BuiltIn, Kind, Policy, kind_of
 from paperlib.policies.agent import Agent
+from paperlib.policies.copies import parts_of
+from paperlib.policies.dats_runs import DATSRuns
 from paperlib.policies.jit import compiled
 from paperlib.simulation import fresh, older_formats
 from paperlib.simulation.players import Block, CompiledPlayer, PythonPlayer
@@ -37,7 +39,7 @@ class Experiment:
     batch_size: int
     stop_at: float
     runs: int
-    version: int = 4  # a stored result keeps its own, and replays as it was played
+    version: int = 5  # a stored result keeps its own, and replays as it was played
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -110,8 +112,9 @@ class Experiment:
         agent, streams = self._users_agent(group.start, *runs)
         if type(agent) is Agent:  # a user's start() may just hand on one of ours
             return CompiledPlayer(agent, self.batch_size, self.stop_at)
-        shape = *runs, self.n_arms
-        return PythonPlayer(agent, streams, shape, group.start, self.batch_size, self.stop_at)
+        shape, watch = (*runs, self.n_arms), (self.batch_size, self.stop_at)
+        labels = self.arms.labels if self.version >= 5 else None  # before, a Series was a list
+        return PythonPlayer(agent, streams, shape, group.start, *watch, labels)
 
     def _users_agent(self, run: int, *runs: int) -> tuple[Any, fresh.Globals]:
         name = "start_runs" if runs else "start"
@@ -128,9 +131,15 @@ class Experiment:
                     f"{type(self.policy).__name__}.{name}() returned {agent!r}, which has no "
                     f"{method}(); return an agent with probabilities() and update(arm, reward)"
                 )
-        for part in fresh.parts_of(agent):
+        parts = parts_of(agent)
+        for part in parts:
             if isinstance(part, Agent):  # wrapped, it is asked as soon as its first pulls end
                 part.wait_for_a_whole_batch(self.batch_size)
+        for part in (on_arrays := [part for part in parts if isinstance(part, DATSRuns)]):
+            if len(on_arrays) == 1 or self.version < 5:  # the run's copy is its own already
+                part.policy = part.started_from
+            if self.version < 5:
+                part.__class__ = older_formats.RunsInStep
         return agent, streams
 
     def outcomes(self, runs: range, played: Callable[[int], None]) -> Any:

@@ -2,12 +2,14 @@
 
 import math
 import reprlib
+from collections.abc import Hashable
 from contextlib import suppress
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from paperlib import checks
 from paperlib.arms import Payouts
 from paperlib.checks import Flags, Floats, Ints
 from paperlib.policies import steps
@@ -133,12 +135,13 @@ class PythonPlayer:
         first_run: int,
         batch_size: int,
         stop_at: float,
+        labels: list[Hashable] | None,
     ) -> None:
         self.agent, self.shape, self.batch_size, self.stop_at = agent, shape, batch_size, stop_at
         self.streams, self.on_arrays, self.first_run = streams, len(shape) == 2, first_run
         runs, n_arms = table = shape if self.on_arrays else (1, *shape)
         self.block_rounds = min(max(GROUP_CELLS // (runs * n_arms), 1), 2_000)
-        self.has_belief = hasattr(agent, "prob_best")
+        self.has_belief, self.labels = hasattr(agent, "prob_best"), labels
         self.reports_drops = self._active() is not None
         self._stop_time, self._stop_arm = np.zeros(runs, int), np.full(runs, -1)
         self._dropped_at, self._pulls = np.full(table, np.nan), np.zeros(table)
@@ -174,9 +177,9 @@ class PythonPlayer:
 
     def _refresh_probabilities(self, round_: int) -> None:
         if (round_ - 1) % self.batch_size == 0:
-            self._probabilities = self._ask("probabilities", round_)
+            self._probabilities = self.ask("probabilities", round_)
         elif (rows := self._in_first_pulls).any():
-            self._probabilities[rows] = self._ask("probabilities", round_)[rows]
+            self._probabilities[rows] = self.ask("probabilities", round_)[rows]
 
     def _note_first_pulls(self, arms: Ints) -> None:
         """In batches, an agent that starts by trying each arm in turn is asked in every round.
@@ -189,8 +192,10 @@ class PythonPlayer:
         self._pulls[cells] += 1
 
     def _note_stops_and_drops(self, round_: int) -> None:
+        if isinstance(self.agent, DATSRuns):  # or each look would decide on a copy
+            self.agent.decide()
         if self.has_belief and self._stop_arm.min() < 0:
-            belief = self._ask("prob_best", round_)
+            belief = self.ask("prob_best", round_)
             _note_stops(belief, self.stop_at, round_, self._stop_time, self._stop_arm)
         if self.reports_drops:
             if (active := self._active()) is None:
@@ -203,12 +208,31 @@ class PythonPlayer:
     def _active(self) -> Flags | None:
         """The agent's `active`, or None if it has none or uses that name for something else."""
         active: Any = getattr(self.agent, "active", None)
+        if str(getattr(active, "dtype", "")) == "bool" or hasattr(active, "columns"):
+            active = self._in_order("active", active)
         with suppress(ValueError):  # a ragged list
             if isinstance(active, np.ndarray | list | tuple):
                 flags = np.array(active, order="C")
                 if flags.dtype == bool and flags.shape == self.shape:
                     return flags.reshape(-1, self.shape[-1])
         return None
+
+    def _in_order(self, name: str, answer: Any) -> Any:
+        """A dict, a Series or a table's columns go by the arms' labels, or by their numbers."""
+        if self.labels is None or not hasattr(answer, "keys"):
+            return answer
+        name, numbers = f"{type(self.agent).__name__}.{name}", range(len(self.labels))
+        if hasattr(answer, "columns") and not answer.index.is_monotonic_increasing:
+            raise ValueError(f"{name} has its rows out of order; keep each run in its own row")
+        by_label, keys = dict(answer), sorted(map(str, answer.keys()))
+        if keys != sorted(map(str, numbers)):
+            return np.transpose(checks.in_order(name, by_label, self.labels))
+        if keys == sorted(map(str, self.labels)) and not checks.are_numbered(self.labels):
+            raise ValueError(
+                f"{name} has values for {list(by_label)}, which may be the arms' numbers or their "
+                f"labels {self.labels}; give an array, in the order of those labels"
+            )
+        return np.transpose(checks.in_order(name, by_label, numbers))
 
     def final_state(self) -> dict[str, Any]:
         stop = {"stop_time": self._stop_time, "stop_arm": self._stop_arm}
@@ -217,9 +241,9 @@ class PythonPlayer:
             believed = beliefs(self.agent.records(slice(None)))
         return believed | stop | {"dropped_at": self._dropped_at}
 
-    def _ask(self, method: str, round_: int) -> Floats:
+    def ask(self, method: str, round_: int) -> Floats:
         """Call one of the agent's methods, and check that it gives probabilities for each run."""
-        answer = getattr(self.agent, method)()
+        answer = self._in_order(f"{method}()", getattr(self.agent, method)())
         try:
             values = np.array(answer, dtype=float, order="C")
         except (TypeError, ValueError):

@@ -41,9 +41,8 @@ def every_run(
         for run, table in zip(wanted, _tables(experiment, group, wanted, outcomes), strict=True):
             if not np.array_equal(outcomes["regret"][run - group.start], regrets[run]):
                 raise RuntimeError(
-                    f"run {run} of {experiment.policy!r} went differently when replayed; a policy "
-                    "must depend on its own history alone, and draw only from a generator that "
-                    "it keeps, as in self.rng = np.random.default_rng()"
+                    f"run {run} of {experiment.policy!r} went differently when replayed; undo any "
+                    "change to a global or a function that the policy uses, or simulate it again"
                 )
             pulled = table[:, 0].astype(np.int64)
             if not randomises:

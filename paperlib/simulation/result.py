@@ -129,6 +129,8 @@ class Result:
         rounds = self.horizon if rounds is None else rounds
         rounds = min(checks.whole_number("rounds", rounds, at_least=1), self.horizon)
         every = checks.whole_number("every", every, at_least=1)
+        if self._experiment.key is None:  # a user's code may have changed, which this refuses
+            self.rounds(run)
         return replay.trace(self._experiment, self._checked(run), rounds, every)
 
     def cached_measure(self, measure: Callable[[int], Any], key: Hashable) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from paperlib import DATS, Gaussian, GuardedDATS, Thompson, estimate, simulate
+from paperlib import DATS, Gaussian, GuardedDATS, Thompson, TwoPhase, estimate, simulate
 
 ARMS = Gaussian([0, 0.2, 0.8], 1)
 
@@ -86,3 +86,96 @@ def test_a_copy_made_in_mid_batch_goes_on_alike_and_apart(policy):
     for each in [agent, *twins]:
         each.update(2, 1.0)
     assert agent.state.pulls.sum() == 5 and all(twin.state.equals(agent.state) for twin in twins)
+
+
+class Keeping(DATS):
+    """It keeps a sum, and counts its decisions."""
+
+    total = decisions = 0
+
+    def weight(self, pi, t):
+        self.total = self.total + pi
+        return (self.total / t) ** 0.5
+
+    def believe(self, sigma, t):
+        self.decisions += 1
+        return sigma * (1 + 1 / self.decisions)
+
+
+class Falling(DATS):
+    def floor(self, t):
+        return t**-0.5
+
+
+@pytest.mark.parametrize("how", ["asked", "in batches", "never asked", "told"])
+@pytest.mark.parametrize(
+    "policy", [DATS(), DATS(0.1, TwoPhase(2, 0.5, 9), 5, first_pulls=2), Falling()], ids=repr
+)
+def test_the_agents_from_start_and_start_runs_behave_alike(policy, how):
+    rng, runs = np.random.default_rng(0), 6
+    many, ones = policy.start_runs(3, 60, runs), [policy.start(3, 60) for _ in range(runs)]
+    for t in range(60):
+        if how == "asked" or (how == "in batches" and t % 7 == 0):
+            assert_allclose(
+                pi := many.probabilities(), [x.probabilities() for x in ones], atol=1e-6
+            )
+        elif how == "never asked":
+            pi = np.array([x.state.pi for x in ones])
+        elif how == "told":  # so the runs end their first pulls in different rounds
+            pi = rng.dirichlet([3, 3, 3], runs)
+        arms, told = rng.multinomial(1, pi).argmax(axis=1), pi if how == "told" else None
+        many.update(arms, rewards := rng.normal(ARMS.means[arms]), told)
+        for run, one in enumerate(ones):
+            one.update(arms[run], rewards[run], None if told is None else told[run])
+        assert_allclose(many.prob_best(), [x.prob_best() for x in ones], atol=1e-6)
+        assert_allclose(many.active, [x.active for x in ones])
+    assert many.prob_best().max() > 0.9
+
+
+@pytest.mark.parametrize("on_arrays", [False, True])
+def test_neither_a_look_nor_another_agent_changes_a_variants_agent(on_arrays):
+    policy, found = Keeping(), []
+    for looks in False, True, False:
+        rng = np.random.default_rng(0)
+        agent = policy.start_runs(3, 99, 1) if on_arrays else policy.start(3, 99)
+        for t in range(99):
+            if t < 4 or t % 8 == 0:
+                pi = agent.probabilities().ravel()
+            arm = rng.choice(3, p=pi, size=1 if on_arrays else None)
+            agent.update(arm, rng.normal(ARMS.means[arm]))
+            if looks:
+                agent.prob_best()[...], agent.active[...] = 0, False
+        found.append(agent.probabilities().tolist())
+    assert found[0] == found[1] == found[2] and policy.decisions == 0
+
+
+def test_agents_started_by_hand_do_not_repeat_each_others_random_numbers():
+    class Noisy(DATS):
+        def floor(self, t):
+            return self.rng.random()
+
+    policy, found = Noisy(), set()
+    policy.rng = np.random.default_rng(0)
+    for agent in [policy.start(2, 9) for _ in range(3)]:
+        for arm in 0, 1, 0:
+            agent.update(arm, arm)
+        found.add(agent.probabilities()[0])
+    assert len(found) == 3
+
+
+@pytest.mark.parametrize(
+    ("arms", "rewards", "message"),
+    [
+        ([0, 5], [1, 1], r"arms\[1\] is 5"),
+        ([0, 0.5], [1, 1], "whole numbers"),
+        ([0, 1], [np.nan, 1], r"rewards\[0\] is nan"),
+        ([0], [1], "each of the 2 runs"),
+        ([1, 0], [1, 1], "arm 0 has probability 0 in run 1"),
+    ],
+)
+def test_a_bad_round_leaves_the_agent_on_arrays_as_it_was(arms, rewards, message):
+    agent = DATS().start_runs(2, 100, 2)
+    agent.update([0, 0], [1, 1])
+    with pytest.raises(ValueError, match=message):
+        agent.update(arms, rewards)
+    assert agent.pulls.tolist() == agent.mean.tolist() == [[1, 0], [1, 0]]

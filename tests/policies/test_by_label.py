@@ -1,5 +1,7 @@
 """A value for each arm goes by label, and a list only where the user has given an order."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,7 +74,7 @@ def test_arms_take_their_labels_from_their_means(kind):
     assert list(pl.Bernoulli(means, labels=["new", "old"]).means) == [0.1, 0.2]
     assert pl.Bounded(means).labels == ["old", "new"]
     assert list(pl.Sampled({"a": stats.norm(1), "b": stats.norm(2)}, labels="ba").means) == [2, 1]
-    assert list(pl.RandomGaussian(2, 1, kind({1: 5, 0: 3})).sds) == [3, 5]
+    assert list(pl.RandomGaussian(2, 1, {1: 5, 0: 3}).sds) == [3, 5]
 
 
 def test_the_columns_of_a_plain_table_are_lists():
@@ -118,3 +120,71 @@ def test_a_policy_keeps_its_own_copy_and_can_be_compared():
     policy = Thompson(gamma=floors)
     floors["A"] = 0.5
     assert {policy} == {Thompson(gamma=pd.Series(FLOORS)[::-1])} != {Thompson(gamma=floors)}
+
+
+@pytest.mark.parametrize("variants", itertools.permutations(range(3)))
+@pytest.mark.parametrize("rows", [[0, 1, 2], [2, 0, 1], [5, 3, 9]])
+def test_row_numbers_are_never_taken_for_labels(variants, rows):
+    table = pd.DataFrame({"variant": variants, "wins": [1, 2, 3], "sd": [4, 5, 6]}, rows)
+    arms = Gaussian(table.wins / 10, table.sd, labels=table.variant)
+    assert (arms.labels, [*arms.means], [*arms.sds]) == ([*variants], [0.1, 0.2, 0.3], [4, 5, 6])
+    unnamed = Gaussian(table.wins, table.sd)
+    assert (unnamed.labels, [*unnamed.means], [*unnamed.sds]) == ([0, 1, 2], [1, 2, 3], [4, 5, 6])
+
+    def first_floors():
+        return next_probabilities(Thompson(gamma=table.wins / 6), None, 9, arms=variants) * 6
+
+    def means():
+        return Gaussian(table.wins, 1, labels=variants).means
+
+    for call in first_floors, means:
+        if rows == [*variants]:
+            assert_allclose(call(), [1, 2, 3])
+        else:
+            with pytest.raises(ValueError, match=r"row numbers.*\.tolist\(\).*\.to_dict\(\)"):
+                call()
+
+
+class Fixed:
+    def __init__(self, answer, active=None):
+        self.answer, self.active = answer, active
+
+    def start(self, n_arms, horizon):
+        return self
+
+    def probabilities(self):
+        return self.answer
+
+    def update(self, arm, reward):
+        pass
+
+
+class FixedOnArrays(Fixed):
+    start = property()  # it has none
+
+    def start_runs(self, n_arms, horizon, runs):
+        self.answer = pd.DataFrame([self.answer] * runs)
+        return self
+
+
+@pytest.mark.parametrize("policy", [Fixed, FixedOnArrays])
+@pytest.mark.parametrize("keys", [["control", "B", "A"], [2, 0, 1]])
+@by_label
+def test_a_policys_answer_goes_by_label_or_by_number(policy, keys, kind):
+    answer = kind(dict(zip(keys, [0.7, 0.2, 0.1], strict=True)))
+    first = simulate(policy(answer), ARMS, 5, 2).log(0, labels=True).loc[1]
+    assert first[["p_control", "p_B", "p_A"]].tolist() == [0.7, 0.2, 0.1]
+
+
+def test_the_arms_that_a_policy_has_dropped_go_by_label():
+    active = pd.Series({"A": False, "control": True, "B": True})
+    assert simulate(Fixed([0.5, 0, 0.5], active), ARMS, 5, 2).runs.lost_best.all()
+
+
+@pytest.mark.parametrize(
+    ("labels", "keys", "message"),
+    [("abc", "abd", "but the arms are"), ([2, 0, 1], [0, 1, 2], "numbers or their labels")],
+)
+def test_an_answer_whose_labels_are_unclear_is_refused(labels, keys, message):
+    with pytest.raises(ValueError, match=message):
+        simulate(Fixed(pd.Series(1 / 3, [*keys])), Gaussian([0, 1, 2], 1, labels=labels), 5, 2)

@@ -32,9 +32,32 @@ def decaying(self, t):
 @pytest.mark.parametrize("parent", [DATS, Thompson, GuardedDATS, UCB])
 @pytest.mark.parametrize("name", ["update", "probabilities", "prob_best", "flor"])
 @pytest.mark.parametrize("wrap", [lambda f: f, staticmethod, classmethod, functools.cache])
-def test_a_method_that_would_never_be_called_is_refused_when_defined(parent, name, wrap):
+def test_a_method_that_was_meant_to_be_called_is_refused(parent, name, wrap):
     with pytest.raises(TypeError, match=f"Mine.{name} would never be used"):
-        type("Mine", (parent,), {name: wrap(decaying), "__init__": own_init})
+        type("Mine", (parent,), {name: wrap(decaying), "__init__": own_init})()
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    {"weights": "weight", "belief": "believe", "Floor": "floor", "start_run": "start_runs"}.items(),
+)
+def test_a_misspelt_step_is_told_which_was_meant(name, meant):
+    with pytest.raises(TypeError, match=f"Mine.{name} would never .* did you mean {meant}\\?"):
+        type("Mine", (DATS,), {name: decaying})()
+
+
+def test_a_variant_may_have_helpers_under_any_name():
+    class Mine(DATS):
+        def scores(self):
+            return 0.3
+
+        def describe(self):
+            return "for its author alone"
+
+        def floor(self, t):
+            return self.scores()
+
+    assert_plays_like(Mine(), DATS(0.3))
 
 
 @pytest.mark.parametrize(
@@ -53,15 +76,15 @@ def test_a_method_that_would_never_be_called_is_refused_when_defined(parent, nam
         (DATSClipping, {"gamma": 0.1}, "uses the name gamma"),
     ],
 )
-def test_a_name_that_would_not_do_what_it_says_is_refused_when_defined(parent, members, message):
+def test_a_name_that_would_not_do_what_it_says_is_refused(parent, members, message):
     with pytest.raises(TypeError, match=message):
-        type("Mine", (parent,), members)
+        type("Mine", (parent,), members)()
 
 
 def test_a_mixin_counts_only_before_our_class():
     mixin = type("Mixin", (), {"floor": lambda self, t: 0.3})
     with pytest.raises(TypeError, match="list Mixin before DATS"):
-        type("Mine", (DATS, mixin), {})
+        type("Mine", (DATS, mixin), {})()
     assert_plays_like(type("Mine", (mixin, DATS), {})(), DATS(0.3))
 
 

@@ -1,5 +1,7 @@
 """A policy whose runs would not depend on their seeds alone is refused, and others play."""
 
+import random
+
 import numpy as np
 import pytest
 from released import shared_generators
@@ -76,15 +78,53 @@ def test_a_generator_behind_a_class_name_or_on_a_helpers_class_is_refused():
             simulate(policy, ARMS, 50, runs=2)
 
 
-def test_a_closure_gets_a_stream_for_each_run_only_if_the_policy_keeps_the_generator():
-    class SeedsIt:
-        def start(self, n_arms, horizon):
-            return shared_generators.agent_of(np.random.default_rng(0))
+def in_a_local_class():
+    rng = np.random.default_rng(0)
+    return drawing(lambda self: rng.integers(3))().start(3, 50)
 
-    fixed = simulate(SeedsIt(), ARMS, 50, runs=2)
+
+def in_an_iterator():
+    rng = random.Random(0)
+    draws = (rng.randrange(3) for _ in range(99))
+    return drawing(lambda self: next(draws))().start(3, 50)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        lambda: shared_generators.agent_of(np.random.default_rng(0)),
+        lambda: drawing(lambda self, rng=np.random.RandomState(0): rng.randint(3))().start(3, 50),  # noqa: B008
+        in_a_local_class,
+        in_an_iterator,
+    ],
+)
+def test_a_seeded_generator_that_start_hides_is_refused(agent):
+    with pytest.raises(ValueError, match="same random numbers.*self.rng"):
+        simulate(type("Mine", (), {"start": lambda *_: agent()})(), ARMS, 50, runs=2)
+
+
+def test_a_closure_gets_a_stream_for_each_run_if_the_policy_keeps_the_generator():
     kept = simulate(shared_generators.HandsItToAClosure(), ARMS, 50, runs=2)
-    assert fixed.log(0).arm.equals(fixed.log(1).arm)
     assert not kept.log(0).arm.equals(kept.log(1).arm)
+
+
+def test_a_policy_plays_once_its_helper_is_mended():
+    helpers = [np.random.default_rng(0).integers]
+    policy = drawing(lambda self: helpers[-1](3))()
+    with pytest.raises(ValueError, match=REPEATS):
+        simulate(policy, ARMS, 50, runs=2)
+    helpers.append(lambda count: 0)
+    assert simulate(policy, ARMS, 50, runs=2).runs.regret.tolist() == [100, 100]
+
+
+def test_a_trace_is_refused_as_a_log_is_once_the_variant_has_changed():
+    floors = [0.01]
+    mine = type("Mine", (DATS,), {"floor": lambda *_: floors[-1]})
+    result = simulate(mine(eliminate=False), ARMS, 200, 2)
+    floors.append(1.0)
+    for look in result.log, result.trace, lambda run: result.trace(run, rounds=5):
+        with pytest.raises(RuntimeError, match="went differently when replayed"):
+            look(0)
 
 
 def test_a_stop_that_does_not_repeat_is_refused():
@@ -146,10 +186,17 @@ class Drawing(Optimist):
         self.totals[self.rows(arms), arms] += rewards > 0
 
 
-def test_a_policy_that_draws_is_refused_if_one_run_learns_from_another():
-    policy = Drawing(lambda rng, mean, n: rng.normal(mean, n**-0.5), lambda arms: slice(None))
+@pytest.mark.parametrize("horizon", [100, 1_000])
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, mean, n: rng.normal(mean, n**-0.5),
+        lambda rng, mean, n: rng.beta(1 + n * mean, 1 + n),
+    ],
+)
+def test_a_policy_that_draws_is_refused_if_one_run_learns_from_another(draw, horizon):
     with pytest.raises(ValueError, match=AMONG_OTHERS):
-        simulate(policy, ARMS, 100, 8)
+        simulate(Drawing(draw, lambda arms: slice(None)), ARMS, horizon, 8)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +204,7 @@ def test_a_policy_that_draws_is_refused_if_one_run_learns_from_another():
     [
         lambda rng, mean, n: rng.normal(mean, n**-0.5),
         lambda rng, mean, n: rng.beta(1 + n * mean, 1 + n * (1 - mean)),
+        lambda rng, mean, n: mean + rng.normal(size=mean.shape) / rng.gamma(n) ** 0.5,
         lambda rng, mean, n: np.array([x + (x.max() < 0.6 and rng.random(3)) for x in mean]),
     ],
 )
@@ -166,13 +214,14 @@ def test_runs_that_only_share_a_generator_play(draw):
         assert simulate(policy, ARMS, 30, 4, seed).per_arm.pulls.sum() == 120
 
 
-def test_a_variant_that_mixes_the_runs_is_refused():
+@pytest.mark.parametrize("warmup", [0, 500])
+def test_a_variant_that_mixes_the_runs_is_refused(warmup):
     class Scaled(DATS):
         def believe(self, sigma, t):
             return np.maximum(sigma, sigma.mean())
 
     with pytest.raises(ValueError, match=AMONG_OTHERS):
-        simulate(Scaled(), ARMS, 100, 8)
+        simulate(Scaled(warmup=warmup), Gaussian([0, 0.1, 0.2], 1), warmup + 100, 8)
 
 
 def test_a_built_in_policy_is_not_rehearsed(monkeypatch):
