@@ -29,7 +29,10 @@ def pulled_only(log: pd.DataFrame) -> pd.DataFrame:
 
 
 def alarms(frame: pd.DataFrame) -> dict[str, int]:
-    log = load(frame)
+    try:
+        log = load(frame)
+    except ValueError:
+        return {"logs": 1, "refused": 1, "any alarm": 1}
     examined = examine(log)
     is_split = bool(split_misfit(log))
     kinds = {finding.kind for finding in examined.findings}
@@ -81,6 +84,16 @@ def in_groups(seed: int, count: int, sd: float = 0, skewed: bool = False) -> pd.
     return log.assign(kind=group.astype(str), reward=reward)
 
 
+def exported(seed: int, rows: int, date_apart: bool = False) -> pd.DataFrame:
+    """Times to the second, a few of which tie, beside columns of whole numbers."""
+    rng, log = np.random.default_rng([seed, 1]), ab_test(seed).head(rows).drop(columns="day")
+    times = pd.to_datetime(np.sort(rng.integers(DAYS * 86_400, size=rows)), unit="s")
+    when = {"date": times.date, "time": times.time} if date_apart else {"timestamp": times}
+    ids = np.where(rng.random(rows) < 0.02, np.nan, rng.permutation(rows))
+    numbers = {"age": rng.integers(18, 80, rows), "load_ms": rng.integers(100, 3_000, rows)}
+    return log.assign(**when, **numbers, user_id=ids)
+
+
 def running(log: pd.DataFrame, how: str) -> pd.DataFrame:
     return log.assign(reward=log.groupby("arm").reward.expanding().agg(how).droplevel("arm"))
 
@@ -103,6 +116,9 @@ CORRECT: dict[str, Callable[[int], pd.DataFrame]] = {
     "Ten versions of each arm": lambda seed: in_groups(seed, 10),
     "The same, revenue": lambda seed: in_groups(seed, 10, skewed=True),
     "500 versions of each arm, revenue": lambda seed: in_groups(seed, 500, skewed=True),
+    "Exact times and whole numbers, 200 rows": lambda seed: exported(seed, 200),
+    "The same, 2,000 rows": lambda seed: exported(seed, 2_000),
+    "The same, date and time apart": lambda seed: exported(seed, 2_000, date_apart=True),
 }
 DAMAGED: dict[str, Callable[[int], pd.DataFrame]] = {
     "an arm loses 1 row in 12": lambda seed: losing(ab_test(seed), 12),
@@ -136,7 +152,10 @@ def main() -> None:
     for name, make in DAMAGED.items():
         found[f"Damaged: {name}"] = [alarms(make(seed)) for seed in range(2 * runs)]
     print(
-        pd.DataFrame({name: pd.DataFrame(each).sum() for name, each in found.items()}).T.to_string()
+        pd.DataFrame({name: pd.DataFrame(each).sum() for name, each in found.items()})
+        .T.fillna(0)
+        .astype(int)
+        .to_string()
     )
 
 

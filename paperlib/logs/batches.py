@@ -51,12 +51,18 @@ def next_probabilities(
             f"your own code of the logged probabilities, or of arms that come and go; {INSTEAD}"
         )
     named = next(filter(None, map(checks.labels_of, vars(policy).values())), None)
-    history = _history(log, named if arms is None else _labels(arms), horizon)
+    history = _history(log, named if arms is None else _labels(arms))
     if isinstance(arms, set | frozenset | None) and not checks.are_numbered(history.labels):
         refuse_lists(policy, history.labels)
     agent = cast(BuiltIn, policy)._for_arms(history.labels).start(len(history.labels), horizon)
     if isinstance(agent.rule, UCBRule):
         raise ValueError(f"{policy!r} would give the whole batch to one arm; {INSTEAD}")
+    uses_horizon = np.isfinite(agent.run["drop_z"])  # to decide when to drop an arm
+    if uses_horizon and len(history.arms) > horizon:
+        raise ValueError(
+            f"horizon is {horizon:,}, but the log has {len(history.arms):,} rounds already; give "
+            "the number of rounds planned for the whole experiment"
+        )
     active = ~(_dropped(history, agent) | _retired(retired, history.labels))
     if not active.any():
         raise ValueError("every arm is retired or was dropped; keep one, or add one to arms")
@@ -89,7 +95,7 @@ def _retired(retired: Iterable[Hashable], labels: list[Hashable]) -> Flags:
     return flags
 
 
-def _history(source: Source | Log | None, labels: list[Hashable] | None, horizon: int) -> Log:
+def _history(source: Source | Log | None, labels: list[Hashable] | None) -> Log:
     """The checked log, with its arms in the order of `labels`. A new arm's probabilities are 0."""
     log = None
     if not (source is None or (isinstance(source, pd.DataFrame) and source.empty)):
@@ -104,11 +110,6 @@ def _history(source: Source | Log | None, labels: list[Hashable] | None, horizon
         raise ValueError(
             f"next_probabilities needs every arm's probability in every round, and the log has "
             f"{has}; log what it returned, in a column p_<arm> for each arm"
-        )
-    if len(log.arms) > horizon:
-        raise ValueError(
-            f"horizon is {horizon:,}, but the log has {len(log.arms):,} rounds already; give the "
-            "number of rounds planned for the whole experiment"
         )
     warn((*log.findings, *misfit(log)), depth=1)
     if labels is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Kind(Enum):
-    """Each value says it in short. A stored DataFrame holds the values of its log's doubts."""
+    """Each value says it in short."""
 
     READING = "something in the file deserves a look"
     REPEATS = "some rows seem to repeat others"
@@ -29,6 +29,7 @@ class Finding(NamedTuple):
     kind: Kind
     message: str = ""  # a warning, or a note beside an arm
     is_doubt: bool = False  # whether it rules out every verdict on the log
+    columns: tuple[int, ...] = ()  # the positions in the table of those that show it
 
 
 def messages(findings: Iterable[Finding]) -> list[str]:

@@ -13,7 +13,7 @@ from paperlib.checks import Floats, Ints
 from paperlib.logs import findings
 from paperlib.logs.findings import Finding
 from paperlib.logs.parsing.columns import Names
-from paperlib.logs.parsing.table import DOUBTS, Table
+from paperlib.logs.parsing.table import Table
 
 Known = Literal["all", "pulled", "none"]
 
@@ -53,16 +53,13 @@ class Log:
         return findings.doubts(self.findings)
 
     def frame(self) -> pd.DataFrame:
-        """The log in its standard form. It keeps the doubts, since their evidence is left out."""
+        """The log in its standard form."""
         data = {"arm": pd.Index(self.labels).take(self.arms), "reward": self.rewards}
         if self.known == "all":
             data |= {f"p_{label}": self.probabilities[:, k] for k, label in enumerate(self.labels)}
         elif self.known == "pulled":
             data["propensity"] = self.propensities
-        frame = pd.DataFrame(data, index=pd.RangeIndex(1, len(self.arms) + 1, name="round"))
-        if self.doubts:
-            frame.attrs[DOUBTS] = self.doubts
-        return frame
+        return pd.DataFrame(data, index=pd.RangeIndex(1, len(self.arms) + 1, name="round"))
 
 
 def warn(found: tuple[Finding, ...], depth: int = 0) -> None:

@@ -9,11 +9,10 @@ import pandas as pd
 
 from paperlib.logs.checks import dependence, repeats, sorting, weights
 from paperlib.logs.findings import Finding, Kind
-from paperlib.logs.log import Log, warn
+from paperlib.logs.log import Log, Parsed, warn
 from paperlib.logs.parsing import files
 from paperlib.logs.parsing.columns import Names
 from paperlib.logs.parsing.parse import parse
-from paperlib.logs.parsing.table import DOUBTS
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -46,6 +45,7 @@ def read_log(
 
     The result is in order of play, indexed by `round` from 1, with the columns `arm`, `reward`
     and, as far as they were logged, `p_<arm>` for every arm or `propensity` for the one pulled.
+    It also keeps any column that raised a doubt, so that the doubt lasts until the log is mended.
 
     `arm`, `reward`, `propensity` and `time` name columns that are not found by themselves; "none"
     goes without probabilities, or keeps the rows' order. `prefix` takes the place of "p_". The
@@ -53,17 +53,28 @@ def read_log(
     a workbook's `sheet`, and a text file's `encoding`. `rows_are_rounds` overrules the refusal of
     what looks like a table of counts, or a row of totals.
     """
-    log = load(
-        source,
-        Names(arm, reward, propensity, time, prefix),
-        date_format=date_format,
-        decimal=decimal,
-        sheet=sheet,
-        encoding=encoding,
-        rows_are_rounds=rows_are_rounds,
-    )
-    warn(log.findings)
-    return log.frame()
+    names = Names(arm, reward, propensity, time, prefix)
+    parsed = _checked(source, names, date_format, decimal, sheet, encoding, rows_are_rounds)
+    warn(parsed.log.findings)
+    return _with_evidence(parsed, times_read_again=not (time or date_format or decimal))
+
+
+def _with_evidence(parsed: Parsed, times_read_again: bool) -> pd.DataFrame:
+    """The standard form, with what the checks need to raise the same doubts again."""
+    frame, table = parsed.log.frame(), parsed.table
+    doubts = [finding for finding in parsed.log.findings if finding.is_doubt]
+    columns = {column for doubt in doubts for column in doubt.columns}
+    if any(doubt.kind is Kind.REPEATS for doubt in doubts):
+        frame.index.name = None  # numbered as rounds, the copies would pass for rounds of their own
+        columns |= {*parsed.time}
+        if parsed.time and not times_read_again:
+            frame["time"], columns = parsed.moment + 1, columns - {*parsed.time}
+    for column in sorted(columns):
+        title = table.header[column]
+        frame[f"other_{title}" if title in frame else title] = table.cells[column].array[
+            parsed.rows
+        ]
+    return frame
 
 
 def load(
@@ -79,7 +90,19 @@ def load(
     """As `read_log`, but return arrays, with the warnings kept beside them and not raised."""
     if isinstance(source, Log):
         return source
-    names = names or Names()
+    options = date_format, decimal, sheet, encoding, rows_are_rounds
+    return _checked(source, names or Names(), *options).log
+
+
+def _checked(
+    source: Source,
+    names: Names,
+    date_format: str | None,
+    decimal: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    rows_are_rounds: bool,
+) -> Parsed:
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal is {decimal!r}; give '.' or ','")
     if isinstance(source, pd.DataFrame):
@@ -98,7 +121,7 @@ def load(
         )
     parsed = parse(table, names, date_format, rows_are_rounds)
     found = [Finding(Kind.READING, message) for message in table.warnings]
-    if isinstance(source, pd.DataFrame):
-        found += [Finding(Kind(doubt), is_doubt=True) for doubt in source.attrs.get(DOUBTS, ())]
+    if isinstance(source, pd.DataFrame):  # a migration: 0.3 and 0.4 stored doubts, and no evidence
+        found += [Finding(Kind(x), is_doubt=True) for x in source.attrs.get("paperlib_doubts", ())]
     found += [finding for check in CHECKS for finding in check(parsed)]
-    return dataclasses.replace(parsed.log, findings=tuple(found))
+    return parsed._replace(log=dataclasses.replace(parsed.log, findings=tuple(found)))

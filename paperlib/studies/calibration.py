@@ -42,7 +42,7 @@ def claimed_and_real_error(
         return [trace[name, arm].loc[rounds] for name in ("estimate", "sigma")]
 
     estimate, sigma = result.cached_measure(believed, ("beliefs", arm, *rounds)).swapaxes(0, 1)
-    error = np.abs(estimate - result.arms.means[arm])
+    error = np.abs(estimate - result.per_arm["mean"].unstack()[[arm]].to_numpy())
     # Half of a normal's errors are below 0.674 sd. Medians, since the early errors are wild.
     intervals = {
         "claimed": np.transpose([median_interval(column) for column in sigma.T]),
@@ -127,7 +127,9 @@ def _accuracy(error: Floats) -> dict[str, Any]:
 
 def false_winners(result: Result) -> pd.DataFrame:
     """For equal arms: how often a 5% test finds arms 0 and 1 different, or cannot be made."""
-    chosen, fit = by_name(), estimators.fit_arm
+    chosen, fit, means = by_name(), estimators.fit_arm, result.per_arm["mean"].unstack()
+    if not means[0].equals(means[1]):
+        raise ValueError(f"arms 0 and 1 differ in {result.arms!r}; give them equal means")
 
     def tests(log: Rounds) -> Any:
         return [estimators.difference(fit(m, *log, 0), fit(m, *log, 1)) for m in chosen.values()]

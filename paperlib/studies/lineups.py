@@ -14,6 +14,7 @@ from paperlib.policies import DATS, TSDR, TSIPW, UCB, DATSClipping, Kind, Policy
 from paperlib.studies.study import Entry, Study, Tuned, policy_for, sweep
 
 RECONSTRUCTED = "as reconstructed"
+CLOSEST_KAPPA = 0.7  # of the closest reading
 TS_READINGS: dict[str, tuple[str, Entry]] = {
     "known": ("TS, known sd", lambda arms: Thompson(arms.sds)),
     "pooled": ("TS, pooled sd", Thompson()),

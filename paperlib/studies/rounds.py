@@ -16,3 +16,9 @@ def scored(result: Result, run: int, rounds: int | None = None) -> pd.DataFrame:
 def taus(result: Result) -> pd.DataFrame:
     """τ, the t at which an arm is dropped or else infinity: a row a run, and a column an arm."""
     return result.per_arm["dropped_at"].unstack().fillna(np.inf) - len(result.arms.means)
+
+
+def best_lost_at(result: Result) -> pd.Series:
+    """The t at which each run drops its best arm, or the last of several that tie, or infinity."""
+    means = result.per_arm["mean"].unstack()
+    return taus(result).where(means.eq(means.max(axis=1), axis=0)).max(axis=1)

@@ -168,9 +168,16 @@ def test_what_it_cannot_serve():
         (HALF, log, {"retired": [2]}, "retired has 2"),
         (HALF, log, {"retired": [0, 1]}, "every arm is retired"),
         (type("Mine", (pl.DATS,), {"floor": lambda self, t: 0.1})(), log, {}, "cannot serve Mine"),
-        (HALF, log, {"horizon": 14}, "horizon is 14, but the log has 400 rounds"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             next_probabilities(policy, given, **{"horizon": 1000} | options)
     with pytest.warns(LogWarning, match="do not fit the pulls"):
         next_probabilities(HALF, log.loc[5:].assign(p_0=0.9, p_1=0.1), 1000)
+
+
+def test_only_a_policy_that_uses_the_horizon_refuses_a_longer_log():
+    policy = pl.Thompson(gamma=0.2)
+    log = pl.simulate(policy, pl.Gaussian([0, 0.2], 1), 200, 1).log(0)
+    assert next_probabilities(policy, log, 100).equals(next_probabilities(policy, log, 999))
+    with pytest.raises(ValueError, match="horizon is 100, but the log has 200 rounds"):
+        next_probabilities(pl.DATS(), log, 100)

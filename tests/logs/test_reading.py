@@ -181,7 +181,7 @@ def test_a_code_page_that_was_guessed_is_named(read):
 @pytest.mark.parametrize(
     ("content", "option", "advice"),
     [
-        (CSV.encode("cp1252"), {"encoding": "utf-8"}, "'utf-8' is not its encoding"),
+        (CSV.encode("cp1252"), {"encoding": "utf-8"}, "is not utf-8 text.*another encoding"),
         (CSV, {"encoding": "klingon"}, "'klingon' is not its encoding"),
         (CSV, {"arm": "page"}, "Give one of those names instead"),
         ("date,arm,reward\n" + "2024-01-01,a,1\n" * 2, {"date_format": "%d/%m"}, "change '%d/%m'"),
@@ -246,10 +246,20 @@ def test_zeros_that_were_thinned_are_a_doubt():
     assert not load(log.assign(sampling_rate=np.where(log.day > 7, 1, 0.1))).doubts
 
 
-def test_a_log_keeps_its_doubts_through_read_log():
-    log = clicks(0.1).assign(user=np.arange(7_000) // 2)
-    with pytest.warns(LogWarning, match="repeat a value of column 'user'"):
-        assert load(read_log(log)).doubts == ["some users seem to have several rows"]
+@pytest.mark.parametrize("option", [{}, {"encoding": "utf-8"}])
+def test_one_bad_byte_in_marked_text_is_found(read, option):
+    content = "\ufeffarm,reward,note\r\na,1,café\r\nb,0,caf".encode() + b"\xe9\r\n"
+    with pytest.raises(ValueError, match="row 3: the byte 0xe9 is not utf-8"):
+        read(content, **option)
+
+
+def test_rows_that_a_workbook_hides_are_counted(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "log.xlsx") as writer:
+        CLEAN.to_excel(writer, index=False)
+        for row in 3, 4, 99:
+            writer.book.active.row_dimensions[row].hidden = True
+    with pytest.warns(LogWarning, match="hides 2 of its rows, and they count"):
+        assert len(read_log(path)) == len(CLEAN)
 
 
 @pytest.mark.parametrize("kept", [0.001, 0.9])

@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from paperlib import Bernoulli, Thompson, estimate, read_log, simulate
-from paperlib.logs import load
+from paperlib.logs import LogWarning, load
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 ROWS = 1_200
@@ -186,3 +186,81 @@ def test_a_round_that_happens_to_equal_a_total_can_be_kept():
     with pytest.raises(ValueError, match="summary .* rows_are_rounds=True"):
         read_log(log)
     assert estimate(read_log(log, rows_are_rounds=True), "mean").estimate.tolist() == [15, 5, 30]
+
+
+def doubted(log, **options):
+    with pytest.warns(LogWarning):
+        return read_log(log, **options)
+
+
+def with_users(log):
+    return log.assign(user_id=np.random.default_rng(0).integers(300, size=ROWS))
+
+
+def with_copies(key):
+    return lambda log: COPIES["retries"](log.assign(**{key: KEYS[key](np.random.default_rng(0))}))
+
+
+DOUBTED = {
+    "users": with_users,
+    **{f"copies by {key}": with_copies(key) for key in KEYS},
+    "each twice": COPIES["each twice"],
+    "thinned": lambda log: log.assign(sampling_rate=np.where(log.reward, 1, 0.1)),
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"decimal": "."}])
+@pytest.mark.parametrize("flaw", DOUBTED)
+def test_a_doubt_follows_the_rows_through_read_log_and_a_file(full, flaw, options, tmp_path):
+    flawed = DOUBTED[flaw](full)
+    read = doubted(flawed, **options)
+    assert load(read).doubts == load(flawed).doubts != [] and not read.attrs
+    for index in True, False:
+        read.to_csv(tmp_path / "log.csv", index=index)
+        assert load(tmp_path / "log.csv").doubts == load(flawed).doubts
+
+
+def test_a_doubt_ends_when_the_log_is_mended(full):
+    assert not load(doubted(with_users(full)).drop_duplicates("user_id")).doubts
+    for key in KEYS:
+        assert not load(doubted(with_copies(key)(full)).drop_duplicates()).doubts
+    assert list(read_log(full.assign(user_id=range(ROWS)))) == list(full)
+
+
+def test_a_table_that_an_earlier_release_stored_keeps_its_doubts(bare):
+    bare.attrs["paperlib_doubts"] = ["some users seem to have several rows"]
+    assert load(bare).doubts == bare.attrs["paperlib_doubts"]
+
+
+TYPES = {
+    "a blank": lambda ids: ids.where(np.arange(len(ids)) > 0),
+    "nullable": lambda ids: ids.where(np.arange(len(ids)) > 0).astype("Int64"),
+    "text": lambda ids: ids.astype(str),
+    "category": lambda ids: ids.astype("category"),
+    "mixed": lambda ids: ids.astype(object).where(np.arange(len(ids)) % 2 > 0, ids.astype(str)),
+}
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_users_and_copies_are_found_whatever_type_the_ids_have(bare, kind):
+    copied = COPIES["retries"](bare.assign(event=np.random.default_rng(0).permutation(ROWS)))
+    for flawed, column in (with_users(bare), "user_id"), (copied, "event"):
+        typed = flawed.assign(**{column: TYPES[kind](flawed[column])})
+        assert load(typed).doubts == load(flawed).doubts != []
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "null", "None"])
+def test_a_missing_id_is_no_user(bare, missing, tmp_path):
+    ids = [missing if row % 9 == 0 else f"u{row}" for row in range(ROWS)]
+    bare.assign(user_id=ids).to_csv(tmp_path / "log.csv", index=False)
+    assert load(tmp_path / "log.csv").warnings == []
+    guests = bare.assign(user_id=[x if x != missing else "guest" for x in ids])
+    assert "most often 'guest'" in load(guests).warnings[0]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_exact_times_beside_whole_numbers_are_no_table_of_counts(bare, seed):
+    rng = np.random.default_rng(seed)
+    times = pd.to_datetime(np.sort(rng.integers(400_000, size=ROWS)), unit="s")
+    for when in {"timestamp": times}, {"date": times.date, "time": times.strftime("%H:%M:%S")}:
+        assert load(bare.assign(**when, age=rng.integers(18, 80, ROWS))).warnings == []

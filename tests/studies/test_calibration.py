@@ -3,8 +3,19 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from paperlib import DATS, Gaussian, Thompson, Uniform, contrasts, estimate, simulate
+from paperlib import (
+    DATS,
+    Gaussian,
+    RandomGaussian,
+    Thompson,
+    Uniform,
+    contrasts,
+    estimate,
+    simulate,
+)
+from paperlib.logs.analysis.comparisons import quality
 from paperlib.studies import calibration
+from paperlib.studies.rounds import best_lost_at
 
 
 def test_coverage_counts_dropped_arms_and_sets_those_without_an_interval_apart():
@@ -18,8 +29,8 @@ def test_coverage_counts_dropped_arms_and_sets_those_without_an_interval_apart()
 
 
 def test_false_winners_are_the_contrasts_that_exclude_zero():
-    result = simulate(Uniform(), Gaussian([0, 0.3], 1), 100, runs=25)
-    p_values = [contrasts(result.log(run), 0, method="dr").p_value.iloc[0] for run in range(25)]
+    result = simulate(Uniform(), Gaussian([0, 0], 1), 100, runs=60)
+    p_values = [contrasts(result.log(run), 0, method="dr").p_value.iloc[0] for run in range(60)]
     found = calibration.false_winners(result).loc["DR", "false_winner"]
     assert found == np.mean(np.array(p_values) < 0.05) != 0
 
@@ -96,3 +107,28 @@ def test_a_policy_on_arrays_is_replayed_once_and_has_the_coverage_of_its_twin():
     found = calibration.coverage(result)
     assert len(asked) == 30
     assert found.equals(calibration.coverage(simulate(Uniform(), arms, 30, runs=20)))
+
+
+def test_arms_that_draw_their_means_are_held_against_each_runs_own():
+    result = simulate(Uniform(sd=1), RandomGaussian(2, spread=1), 200, runs=300)
+    found = calibration.claimed_and_real_error(result, 0, [200], rms=True).loc[200]
+    assert found.rms == pytest.approx(0.1, rel=0.2)
+    tested = quality(result).iloc[0]
+    # The gap is N(0, 2), and its estimate has the standard error 0.14.
+    assert (tested.covers, tested.power) == pytest.approx((0.95, 0.42), abs=0.06)
+    with pytest.raises(ValueError, match="give them equal means"):
+        calibration.false_winners(result)
+
+
+@pytest.mark.parametrize("means", [[0.3, 0.3, 0], [0, 0.3, 0.3]])
+def test_tied_best_arms_are_lost_only_with_the_last_of_them(means):
+    result = simulate(DATS(), Gaussian(means, 1.28), 300, runs=100)
+    assert np.isfinite(best_lost_at(result)).tolist() == result.runs.lost_best.tolist()
+    assert 0 < result.runs.lost_best.sum() < result.per_arm.dropped_at[:, 1].count()
+
+
+def test_the_power_for_a_named_arm_is_that_arms_alone():
+    result = simulate(Uniform(), Gaussian([0, 0.8, -0.28], 1), 300, runs=300)
+    # Once the winner is found, Holm's method tests the harm at 5%, and it is 1.9 standard errors.
+    assert quality(result, arm=2).power[300] == pytest.approx(0.47, abs=0.1)
+    assert quality(result).power[300] > 0.98

@@ -58,47 +58,60 @@ def _contrasts(result: Result, method: str | None, control: int, looks: Sequence
 
 
 def quality(
-    result: Result, method: str | None = None, control: int = 0, looks: Sequence[int] | None = None
+    result: Result,
+    method: str | None = None,
+    control: int = 0,
+    looks: Sequence[int] | None = None,
+    arm: int | None = None,
 ) -> pd.DataFrame:
     """A row a look (by default the horizon alone), for 5% tests with Holm's adjustment.
 
-    With no `method`, the test is that of `contrasts` by default. These are shares of the runs:
+    With no `method`, the test is the matched contrast, withheld where an arm has a note. That is
+    the default of `contrasts`, less its checks for a damaged log. These are shares of the runs:
 
     - `winner`: some arm differs from the control at that look, which is false if all are equal;
-    - `power` and `second_power`: the best, or the second best, other arm is found better;
+    - `power`: the best other arm is found better, or any one of several that tie. If an `arm` is
+      given, that arm is found to differ, in its true direction;
+    - `second_power`: likewise for the next best;
     - `ever`: `winner` at any look so far;
     - `planned_ever` and `planned_power`: a finding at any look so far, with `planned_rounds`.
 
     `covers` is the share of the method's 95% intervals that hold the true gap, and `overstated` the
-    mean ratio of estimate to truth when the best arm is first found better.
+    mean ratio of estimate to truth at the first finding that counts for `power`.
     """
     looks = [result.horizon] if looks is None else list(looks)
     estimate, stderr, rounds, given = _contrasts(result, method, control, looks)
-    gaps = np.delete(result.arms.means, control) - result.arms.means[control]
+    means = result.per_arm["mean"].unstack().to_numpy()[:, None]  # a run may draw its own
+    others = np.delete(np.arange(means.shape[-1]), control)
+    gaps = means[..., others] - means[..., [control]]
     differs, planned = (
         (holm(p_values(estimate / stderr, progress)) < ALPHA) & (given == 1)
         for progress in (None, rounds / result.horizon)
     )
-    is_better = (estimate > 0) & (gaps > 0)
-    best, *rest = np.argsort(-gaps, kind="stable")
-    found = (differs & is_better)[..., best]
+    is_best = gaps == gaps.max(axis=-1, keepdims=True)
+    is_second = gaps == np.where(is_best, -np.inf, gaps).max(axis=-1, keepdims=True)
+    is_right = estimate * gaps > 0
+    counts = is_right & (is_best & (gaps > 0) if arm is None else others == arm)
+    found = differs & counts
     flags = {
         "winner": differs.any(axis=-1),
-        "power": found,
-        "ever": _so_far(differs.any(axis=-1)),
-        "planned_ever": _so_far(planned.any(axis=-1)),
-        "planned_power": _so_far((planned & is_better)[..., best]),
+        "power": found.any(axis=-1),
+        "ever": _so_far(differs),
+        "planned_ever": _so_far(planned),
+        "planned_power": _so_far(planned & counts),
     }
-    if rest:
-        flags["second_power"] = (differs & is_better)[..., rest[0]]
+    if len(others) > 1:
+        flags["second_power"] = (differs & is_right & is_second & (gaps > 0)).any(axis=-1)
     intervals = {name: share_interval(each) for name, each in flags.items()}
     held = abs(estimate - gaps) <= multiplier(ALPHA) * stderr  # no interval is a miss
     intervals["covers"] = mean_share_interval(held.mean(axis=-1))
-    lifts = estimate[np.arange(len(found)), found.argmax(axis=1), best] / (gaps[best] or np.nan)
+    first = np.arange(len(found)), flags["power"].argmax(axis=1)
+    lifts = np.where(found, estimate / np.where(gaps, gaps, np.nan), 0)[first].max(axis=-1)
     ratios = [mean_interval(lifts[runs] if runs.any() else [np.nan]) for runs in _so_far(found).T]
     columns = as_columns(intervals) | as_columns({"overstated": np.transpose(ratios)})
     return pd.DataFrame(columns, pd.Index(looks, name="round"))
 
 
-def _so_far(flags: Flags) -> Flags:
-    return np.logical_or.accumulate(flags, axis=1)
+def _so_far(findings: Flags) -> Flags:
+    """From runs × looks × arms: whether any arm has had a finding by each look."""
+    return np.logical_or.accumulate(findings.any(axis=-1), axis=1)

@@ -12,6 +12,7 @@ from paperlib.logs.checks import repeats, sorting
 from paperlib.logs.findings import Finding, Kind
 from paperlib.logs.log import Parsed
 from paperlib.logs.parsing.columns import USER, bare
+from paperlib.logs.parsing.table import cell_text
 
 EXPERIMENT = re.compile(r"(experiment|exp|study|campaign|(ab)?test|run)(id|key|name)?")
 ALARM_P = 1e-4  # the p-value under which a check speaks
@@ -34,29 +35,36 @@ def experiments(parsed: Parsed) -> Iterator[Finding]:
 def users(parsed: Parsed) -> Iterator[Finding]:
     """A column that ties several rows to one user, by its name or by what its rows share."""
     for column in parsed.spare:
-        title, cells = parsed.table.header[column], parsed.table.cells[column]
-        if cells.dtype.kind == "f" or EXPERIMENT.fullmatch(bare(title)):
+        title = parsed.table.header[column]
+        is_named = USER.fullmatch(bare(title))
+        if EXPERIMENT.fullmatch(bare(title)) or (
+            parsed.table.has_fractions(column) and not is_named
+        ):
             continue
-        codes, levels = pd.factorize(cells)
-        known = codes >= 0
-        codes, arms, repeated = codes[known], parsed.arms[known], known.sum() - len(levels)
-        if len(levels) <= 10 or repeated <= 0.01 * len(known):
+        codes = parsed.table.ids(column)
+        known, count = codes >= 0, codes.max() + 1
+        codes, arms, repeated = codes[known], parsed.arms[known], known.sum() - count
+        if count <= 10 or repeated <= 0.01 * len(known):
             continue
-        keeps_arm = len(np.unique(codes * (arms.max() + 1) + arms)) == len(levels)
+        keeps_arm = len(np.unique(codes * (arms.max() + 1) + arms)) == count
         switches = repeated * (1 - ((np.bincount(arms) / len(arms)) ** 2).sum())  # by chance
-        is_within_arms = keeps_arm and switches > 10 and len(levels) > 5 * (arms.max() + 1)
-        found = f"{repeated:,} rows repeat a value of column {title!r}"
-        if USER.fullmatch(bare(title)):
+        is_within_arms = keeps_arm and switches > 10 and count > 5 * (arms.max() + 1)
+        usual = parsed.table.cells[column][known].iloc[
+            np.argmax(codes == np.bincount(codes).argmax())
+        ]
+        usual = cell_text(usual).removesuffix(".0")[:60]
+        found = f"{repeated:,} rows repeat a value of column {title!r}, most often {usual!r}"
+        if is_named:
             harm = "rounds that share a user are not independent and make the intervals too narrow"
             is_user = keeps_arm or bare(title) != "device"  # which may be a model of phone
-            yield Finding(Kind.USERS, f"{found}; {harm}, so keep a row a user", is_user)
+            yield Finding(Kind.USERS, f"{found}; {harm}, so keep a row a user", is_user, (column,))
         elif is_within_arms and _are_alike(codes, arms, parsed.rewards[known]):
             message = (
                 f"{found}, and such rows have one arm and like rewards. If a value is a user or a "
                 "shop, the intervals are too narrow, so keep a row for each. If it is a version "
                 "of the arm that is drawn afresh in each round, leave the column out"
             )
-            yield Finding(Kind.USERS, message, is_doubt=True)
+            yield Finding(Kind.USERS, message, True, (column,))
 
 
 def _are_alike(groups: Ints, arms: Ints, rewards: Floats) -> bool:

@@ -27,7 +27,7 @@ HARMLESS_SHARE = 0.01  # of the rows; so few copies move a standard error by abo
 
 
 def copies(parsed: Parsed) -> Iterator[Finding]:
-    what, count = _copies_by_key(parsed)
+    what, count, columns = _copies_by_key(parsed)
     harmless = HARMLESS_SHARE * len(parsed.arms)
     if count <= harmless:
         rows = _in_repeated_stretches(parsed.arms, parsed.rewards)  # sorting would break them up
@@ -39,7 +39,7 @@ def copies(parsed: Parsed) -> Iterator[Finding]:
             f"{count:,} of the {len(parsed.arms):,} rows seem to repeat another, with the same "
             f"{what}; they were kept, but make the intervals too narrow, so keep one row a round"
         )
-        yield Finding(Kind.REPEATS, message, is_doubt=count > harmless)
+        yield Finding(Kind.REPEATS, message, count > harmless, columns)
 
 
 def _in_repeated_stretches(arms: Ints, rewards: Floats) -> Ints:
@@ -66,33 +66,35 @@ def _in_repeated_stretches(arms: Ints, rewards: Floats) -> Ints:
     return np.flatnonzero(np.repeat(is_covered, np.diff(changes, append=len(arms))))
 
 
-def _copies_by_key(parsed: Parsed) -> tuple[str, int]:
-    """What the most copies have in common, and how many they are."""
+def _copies_by_key(parsed: Parsed) -> tuple[str, int, tuple[int, ...]]:
+    """What the most copies have in common, how many they are, and the columns that show it."""
     table, moment, arms, rewards = parsed.table, parsed.moment, parsed.log.arms, parsed.log.rewards
     ids = {}  # the columns that may be ids with repeats, their values numbered and −1 if blank
-    for column in (each for each in parsed.spare if table.cells[each].dtype.kind != "f"):
-        codes, levels = pd.factorize(table.cells[column])
-        if len(levels) < (filled := (codes >= 0).sum()) and _could_be_a_key(len(levels), filled):
+    for column in (each for each in parsed.spare if not table.has_fractions(each)):
+        codes = table.ids(column)
+        n_values, filled = codes.max() + 1, (codes >= 0).sum()
+        if n_values < filled and _could_be_a_key(n_values, filled):
             ids[column] = codes[parsed.rows]
     has_ties = moment[-1] < len(moment) - 1
     if not (has_ties or ids):
-        return "", 0
+        return "", 0, ()
     reward_ranks = pd.factorize(rewards, sort=True)[0]
     outcomes = reward_ranks * (arms.max() + 1) + arms
     titles = [table.header[column] for column in parsed.time]
     is_counter = any(bare(title) in COUNTERS for title in titles)
 
-    found = {f"arm, reward and {listed(titles)}": _copies(moment, outcomes, outcomes, is_counter)}
+    count = _copies(moment, outcomes, outcomes, is_counter)
+    found = [(f"arm, reward and {listed(titles)}", count, tuple(parsed.time))]
     for column, codes in ids.items():
         # Such a column may decide the reward, so only the arms say what chance would give.
         known, what = codes >= 0, f"arm, reward and {table.header[column]!r}"
-        found[what] = _copies(codes[known], outcomes[known], arms[known])
+        found.append((what, _copies(codes[known], outcomes[known], arms[known]), (column,)))
     if has_ties:
         count = _in_multiples(pd.factorize(moment * (outcomes.max() + 1) + outcomes)[0])
         if not count and (rewards != rewards.round(FINE_DECIMALS)).mean() > 0.5:
             count = _copies(reward_ranks, arms, arms)  # such rewards serve as an id
-        found["arm and reward"] = count
-    return max(found.items(), key=lambda item: item[1])
+        found.append(("arm and reward", count, tuple(parsed.time)))
+    return max(found, key=lambda item: item[1])
 
 
 def _could_be_a_key(n_values: int, n_rows: int) -> bool:

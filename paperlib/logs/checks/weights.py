@@ -56,9 +56,9 @@ def left_out(parsed: Parsed) -> Iterator[Finding]:
     titles = listed(table.header[column] for column in found)
     message = f"left out {titles}, which may hold probabilities, weights or sampling rates; {fix}"
     varies = any(table.cells[column].nunique() > 1 for column in found)
-    yield Finding(Kind.LEFT_OUT, message, is_doubt=varies and pulled is None)
+    yield Finding(Kind.LEFT_OUT, message, varies and pulled is None, tuple(found))
     if any(_follows_the_reward(table, column, parsed.rewards) for column in found):
-        yield Finding(Kind.THINNED, is_doubt=True)
+        yield Finding(Kind.THINNED, "", True, tuple(found))
 
 
 def _is_named_so(title: str) -> bool:

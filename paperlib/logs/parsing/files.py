@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import bs4
 import pandas as pd
@@ -26,7 +26,7 @@ MAX_COLUMNS = 2_500
 MAX_LINE_BYTES = 1_000_000
 HEADER_WITHIN = 50  # rows from the top
 SAMPLE_ROWS = 1000
-USUAL_ENCODINGS = ["utf-8", "cp1252"]
+USUAL_CODECS = ["utf-8", "cp1252"]
 LINE_END = re.compile(rb"[\r\n]")
 OTHER_FORMATS = re.compile(
     r"\.(xlsb?|ods|numbers|parquet|feather|arrow|ipc|avro|orc|(nd)?jsonl?|dta|sav|sas7bdat|rds|"
@@ -129,17 +129,55 @@ def _table(name: str, rows: Rows, top: int, cells: pd.DataFrame, names: Names) -
 
 def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | None) -> Table:
     data = path.read_bytes()
+    n_lines = _count_lines(path, data)
+    text, guessed = _as_text(path, data, encoding)
+    guess = (
+        f"its text is not Unicode and was taken as {guessed}; {option('encoding')} gives another"
+    )
+    name = f"{path} ({guess})" if guessed else str(path)  # every error starts with the name
+    separator, rows, top = _find_header(name, text, names)
+    width = max(map(len, rows), default=0)
+    if width > MAX_COLUMNS or width * n_lines > 20 * len(data) + MAX_LINE_BYTES:
+        problem = f"{width:,} columns is past the limit for its rows, or of {MAX_COLUMNS:,}"
+        raise ValueError(f"{name}: {problem}; keep only the columns you need")
+    table = _read_cells(name, text, separator, rows, top, names, decimal, n_lines)
+    if guessed:
+        table.code_page = guessed
+        table.warnings.append(f"check the arms' labels, because {guess}")
+    return table
+
+
+def _count_lines(path: Path, data: bytes) -> int:
     n_lines = max(data.count(b"\n"), data.count(b"\r"))
     _check_rows(str(path), n_lines - 1)
     for start in range(0, len(data) - MAX_LINE_BYTES, MAX_LINE_BYTES):
         if not LINE_END.search(data, start, start + MAX_LINE_BYTES):
             raise ValueError(f"{path}: a line is past the 1 MB limit; write a line for each round")
-    codec = encoding or bs4.UnicodeDammit(data, user_encodings=USUAL_ENCODINGS).original_encoding
-    text = io.TextIOWrapper(io.BytesIO(data), codec, newline=None)
-    guessed = None if encoding or text.encoding.startswith("utf") else codec
-    guess = f"its text is not Unicode and was taken as {codec}; {option('encoding')} gives another"
-    name = f"{path} ({guess})" if guessed else str(path)  # every error starts with the name
+    return n_lines
 
+
+def _as_text(path: Path, data: bytes, encoding: str | None) -> tuple[TextIO, str | None]:
+    """The text, and its code page if that had to be guessed."""
+    codec = encoding or bs4.dammit.EncodingDetector.strip_byte_order_mark(data)[1]
+    guess = (
+        None if codec else bs4.UnicodeDammit(data, user_encodings=USUAL_CODECS).original_encoding
+    )
+    codec = codec or guess or "utf-8"
+    try:
+        data.decode(codec)
+    except UnicodeDecodeError as error:
+        row = len(re.split(r"\r\n?|\n", error.object[: error.start].decode(codec)))
+        fix = "give another encoding" if encoding else "save the file as UTF-8"
+        raise ValueError(
+            f"{path}, row {row}: the byte {error.object[error.start]:#x} is not {codec} text; "
+            f"type that row's letters again, or {fix}"
+        ) from None
+    text = io.TextIOWrapper(io.BytesIO(data), codec, newline=None)
+    return text, None if codec.startswith("utf") else guess
+
+
+def _find_header(name: str, text: TextIO, names: Names) -> tuple[str, Rows, int]:
+    """The separator, the first rows, and the header's position among them."""
     lines = [line.lstrip("\ufeff") for line in itertools.islice(text, SAMPLE_ROWS)]
     splits = {separator: _split(lines[:HEADER_WITHIN], separator) for separator in ",;\t|"}
     separator = max(splits, key=lambda each: _header_row(splits[each], names)[:2])
@@ -147,28 +185,43 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
     is_log, n_titles, top = _header_row(rows, names)
     if not is_log:
         _refuse_other_formats(name, lines, n_titles)
-    header, width = rows[top] if rows else [], max(map(len, rows), default=0)
-    if width > MAX_COLUMNS or width * n_lines > 20 * len(data) + MAX_LINE_BYTES:
-        problem = f"{width:,} columns is past the limit for its rows, or of {MAX_COLUMNS:,}"
-        raise ValueError(f"{name}: {problem}; keep only the columns you need")
     body = [row for row in rows[top + 1 :] if any(row)]
     # R's write.table quotes its header, and starts each row with a name that has no header.
-    if lines and (separator == "\t" or lines[top].startswith('"')) and body:
-        is_wider = all(len(row) == len(header) + 1 and row[-1] for row in body)
+    if body and (separator == "\t" or lines[top].startswith('"')):
+        is_wider = all(len(row) == len(rows[top]) + 1 and row[-1] for row in body)
         if is_wider and len({row[0] for row in body}) == len(body):
-            header.insert(0, "")
+            rows[top].insert(0, "")
+    return separator, rows or [[]], top
 
+
+def _column_types(
+    header: list[str], body: Rows, separator: str, names: Names, decimal: str | None
+) -> tuple[str | None, list[int]]:
+    """The decimal mark, if it shows, and the columns to read as text."""
     numeric = [*names.candidates("reward", header), *names.candidates("propensity", header)]
     numeric += [i for group in names.per_arm(header) for i in group]
-    sample = [row[i] for row in rows[top + 1 :] for i in numeric if i < len(row)]
+    sample = [row[i] for row in body for i in numeric if i < len(row)]
     decimal = decimal or decimal_mark(sample)
     if decimal is None and separator == "," and not any("," in cell for cell in sample):
         decimal = "."
     # Labels stay text. So do numbers until their decimal mark is known, and very long ones.
-    textual = names.candidates("arm", header) + (
-        [] if decimal else numeric + names.candidates("time", header)
-    )
+    textual = [] if decimal else numeric + names.candidates("time", header)
     textual += {i for row in body for i, cell in enumerate(row) if cell.isdigit() and cell[15:]}
+    return decimal, names.candidates("arm", header) + textual
+
+
+def _read_cells(
+    name: str,
+    text: TextIO,
+    separator: str,
+    rows: Rows,
+    top: int,
+    names: Names,
+    decimal: str | None,
+    n_lines: int,
+) -> Table:
+    header = rows[top]
+    decimal, textual = _column_types(header, rows[top + 1 :], separator, names, decimal)
 
     def rows_under_header() -> Iterator[list[str]]:
         text.seek(0)
@@ -185,7 +238,7 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
             cells = pd.read_csv(
                 text,
                 sep=separator,
-                names=range(width + 1),  # a spare shows a row too long
+                names=range(max(map(len, rows)) + 1),  # a spare shows a row too long
                 dtype=dict.fromkeys(textual, object),
                 decimal=decimal or ".",
                 keep_default_na=False,
@@ -207,9 +260,7 @@ def _from_text(path: Path, names: Names, decimal: str | None, encoding: str | No
         for column in table.cells.select_dtypes(exclude=["number", "bool"]):
             swallows = table.cells[column].astype(str).str.contains(a_row).to_numpy()
             table.refuse(swallows, column, "has a stray quote that takes in later rows; remove it")
-    table.decimal, table.code_page = decimal, guessed
-    if guessed:
-        table.warnings.append(f"check the arms' labels, because {guess}")
+    table.decimal = decimal
     overflow = table.cells.iloc[:, len(header) :].notna().any(axis=1).to_numpy()
     if overflow.any():
         raise table.error(too_long, int(overflow.argmax()))
@@ -257,6 +308,7 @@ def _from_workbook(path: Path, names: Names, decimal: str | None, sheet: str | N
         title = max(heads, key=lambda each: _header_row(heads[each], names)[:2])
         name, top = f"{path}, sheet {title!r}", _header_row(heads[title], names).position
         rows = list(workbooks.rows(sheets[title], name, heads[title][top] if heads[title] else []))
+        hidden = workbooks.hidden_rows(sheets[title])
     blank = {number for number, row in enumerate(rows, start=1) if number > top and not row}
     if number := workbooks.first_uncalculated(path, title, blank):
         fix = "calculate and save the workbook in a spreadsheet, or remove the row"
@@ -264,6 +316,9 @@ def _from_workbook(path: Path, names: Names, decimal: str | None, sheet: str | N
     cells = workbooks.as_frame(rows).iloc[top + 1 :].copy()
     table = _table(name, heads[title], top, cells, names)
     table.decimal = decimal
+    if count := table.cells.index.isin(hidden).sum():
+        fix = "to leave them out, copy the visible rows to a new sheet"
+        table.warnings.append(f"the sheet hides {count:,} of its rows, and they count; {fix}")
     for column in names.candidates("arm", table.header):  # text, as from a CSV of the same sheet
         table.cells[column] = table.cells[column].map(cell_text)
     return table

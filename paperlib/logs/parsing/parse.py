@@ -51,7 +51,7 @@ def parse(table: Table, names: Names, date_format: str | None, rows_are_rounds: 
     spare = sorted(set(range(len(table.header))) - {*taken, *(per_arm.columns if per_arm else ())})
     rounds.refuse_short_rows(table, taken, arms, per_arm.columns if per_arm else [])
     if not rows_are_rounds:
-        rounds.refuse_counts(table, spare, time, arms, rewards)
+        rounds.refuse_counts(table, spare, moment[rows.argsort()], arms, rewards)
     if propensity and not per_arm:
         pulled = read_pulled(table, propensity[0], arms)
 

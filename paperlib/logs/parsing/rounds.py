@@ -12,6 +12,7 @@ from paperlib.logs.parsing.table import Table, cell_text
 
 SUMMARY = re.compile(r"(grand)?(totals?|sum|average|mean):?")
 COUNT = re.compile(r"n|(n|num|numberof)?(counts?|freq(uency)?|users|visitors|impressions|trials)")
+MOST_PERIODS_A_ROW = 0.6
 OVERRULE = "give rows_are_rounds=True (--rows-are-rounds)"
 
 
@@ -70,12 +71,14 @@ def refuse_short_rows(table: Table, taken: list[int], arms: Ints, per_arm: list[
 
 
 def refuse_counts(
-    table: Table, spare: list[int], time: list[int], arms: Ints, rewards: Floats
+    table: Table, spare: list[int], moment: Ints, arms: Ints, rewards: Floats
 ) -> None:
     """Refuse a table with one row for each arm, period and outcome, beside a column of counts."""
 
     def repeats(columns: list[int]) -> bool:
-        groups = [table.cells[c].to_numpy() for c in columns if not table.cells[c].is_unique]
+        # Most periods of such a table have a row for each arm, so an exact time is no period.
+        groups = [moment, *map(table.ids, columns)]
+        groups = [each for each in groups if each.max() + 1 <= MOST_PERIODS_A_ROW * len(arms)]
         outcomes = [rewards] if len(np.unique(rewards)) <= min(12, len(rewards) / 2) else []
         return pd.DataFrame(dict(enumerate([arms, *outcomes, *groups]))).duplicated().any()
 
@@ -90,7 +93,7 @@ def refuse_counts(
         is_counter = len(values) > 2 and (abs(np.diff(values)) == 1).all()
         if is_counter or to_numbers(table, column).max() <= 1:
             continue
-        if not repeats(time + [other for other in texts if is_named and other != column]):
+        if not repeats([other for other in texts if is_named and other != column]):
             raise table.error(
                 "it seems to count rounds, since no arm has two like rows in a period. Write a row "
                 f"for each round, or {OVERRULE} if each row is one",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 FRAME = "the log"  # what messages call a DataFrame, which has no file name
-DOUBTS = "paperlib_doubts"  # where in a DataFrame's `attrs` a log keeps its doubts
+NO_ID = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"]
 
 
 @dataclass
@@ -32,6 +32,17 @@ class Table:
         if column is not None:
             place.append(f"column {self.header[column]!r}")
         return ValueError(f"{', '.join(place)}: {problem}")
+
+    def ids(self, column: int) -> np.ndarray:
+        """A number for each value of a column, whatever type pandas gave it, and −1 for none."""
+        codes, values = pd.factorize(self.cells[column])
+        if values.inferred_type.startswith("mixed"):  # a long file is typed a part at a time
+            values = values.map(cell_text).str.removesuffix(".0")
+        return np.r_[pd.factorize(values.where(~values.isin(NO_ID)))[0], -1][codes]
+
+    def has_fractions(self, column: int) -> bool:
+        cells = self.cells[column]
+        return cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
 
     def refuse(self, bad: np.ndarray, column: int, problem: str) -> None:
         """Raise for the first row flagged in `bad`, if any, quoting its cell."""

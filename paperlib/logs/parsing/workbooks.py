@@ -12,6 +12,7 @@ import pandas as pd
 
 MAX_CELLS = 100_000_000
 PERCENT = re.compile("%|pct|percent", re.I)
+HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row(?=[^>]* hidden="(?:1|true)")[^>]* r="(\d+)"')
 
 
 @contextlib.contextmanager
@@ -60,6 +61,12 @@ def _stored_rows(sheet: Any, name: str) -> Iterator[Any]:
         yield from sheet.iter_rows()
     except Exception as error:  # a sheet is unpacked and parsed only as it is read
         raise ValueError(f"{name}: the sheet is damaged ({error}); export it again") from None
+
+
+def hidden_rows(sheet: Any) -> list[int]:
+    """The rows that a filter or a person has hidden. openpyxl's fast reader passes over that."""
+    with sheet._get_source() as source:
+        return [int(number) for number in HIDDEN_ROW.findall(source.read())]
 
 
 def first_uncalculated(path: Path, title: str, blank: set[int]) -> int | None:
