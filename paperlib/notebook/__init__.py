@@ -42,9 +42,9 @@ def start(
     if stage := os.environ.get(job.RUN_VARIABLE):
         return _start_saving(Path(stage), *job.get(Path(stage)), namespace, quick or {}, as_given)
     if unattended.is_unattended():
-        run, place = unattended.job(name, namespace, quick), unattended.stage()
+        run, place = unattended.job(name, namespace, quick or {}), unattended.stage()
         report = _start_saving(place, run, Options(fresh=True), namespace, quick or {}, as_given)
-        report.on_save = unattended.publisher(name, place, namespace.get("out"))
+        report.on_save = unattended.publisher(name, place, namespace)
         return report
     return Report(name, note=keyboard.follow(name, namespace, quick or {}, as_given))
 
@@ -60,6 +60,7 @@ def _start_saving(
     name, defaults = run.path.stem, run.defaults
     if sizes and not defaults:
         raise RunError(f"{name} {parameters.UNTAGGED}")
+    parameters.refuse_changes(namespace.get(job.SETTLED, run.overrides), namespace)
     values = {key: namespace[key] for key in defaults if key in namespace}
     parameters.refuse_unknown(sizes, values, name)
     for key in values.keys() - {*run.overrides, *as_given}:
@@ -78,7 +79,7 @@ def _start_saving(
     if run.is_ours and not options.fresh:
         cache.switch_on()
     settings = copy.deepcopy({key: value for key, value in values.items() if key != "out"})
-    is_quick = bool(values.get("quick"))
+    namespace[job.SETTLED], is_quick = settings, bool(values.get("quick"))
     # A paper's legend names the policies that were added to our figures, so its caption need not.
     added = parameters.ADDITIONS if parameters.recorded(name) else ()
     caption = parameters.note(is_quick, {k: v for k, v in changed.items() if k not in added})

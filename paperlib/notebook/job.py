@@ -1,14 +1,16 @@
 """A run of a notebook: what `reproduce` plans, and what it tells `notebook.start`."""
 
+import os
 import pickle
 from pathlib import Path
 from typing import NamedTuple
 
 from paperlib.notebook import project
-from paperlib.notebook.parameters import Values
+from paperlib.notebook.parameters import Values, refuse_changes
 
 RUN_VARIABLE = "PAPERLIB_RUN"  # names the stage, a private folder in which the notebook saves
 JOB_FILE = "job.pickle"
+SETTLED = "_paperlib_settled"  # in a notebook's globals, the parameters that it is recorded under
 
 
 class Options(NamedTuple):
@@ -48,3 +50,9 @@ def put(stage: Path, job: Job, options: Options) -> dict[str, str]:
 
 def get(stage: Path) -> tuple[Job, Options]:
     return pickle.loads((stage / JOB_FILE).read_bytes())
+
+
+def finish(namespace: Values) -> None:
+    """The last step of a run by `reproduce`, whether or not the notebook called `start`."""
+    job, _ = get(Path(os.environ[RUN_VARIABLE]))
+    refuse_changes(namespace.get(SETTLED, job.cell | job.overrides), namespace)

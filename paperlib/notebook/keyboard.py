@@ -18,6 +18,11 @@ HINT = (
     "To get the results as files, save this notebook. Then, in a terminal, run "
     "`paperlib reproduce FILE.ipynb` with the name of this file."
 )
+MOVED = (
+    "The parameters were changed in this kernel, and are now: {}. Cells that have not run since "
+    "still hold the old values."
+)
+HISTORY = "_paperlib_parameters"  # it lies beside the results, and is lost only with them
 _listeners: list[Callable[[Any], None]] = []
 
 
@@ -26,28 +31,41 @@ def follow(
 ) -> Callable[[], str]:
     """Settle the parameters, now and whenever their cell runs. Returns what gives their note."""
     defaults = parameters.recorded(name)
+    held: dict[str, list[str]] = namespace.setdefault(HISTORY, {}).setdefault(name, {})
 
-    def converted() -> Values:
-        values = {}
-        for key in [key for key in defaults if key in namespace]:
+    def present() -> Values:
+        values = {key: namespace[key] for key in [*defaults, *sizes, "quick"] if key in namespace}
+        for key in values.keys() & defaults.keys():
             with suppress(RunError):  # the reader may have put the name to another use
-                values[key] = parameters.convert(key, namespace[key], defaults[key])
+                values[key] = parameters.convert(key, values[key], defaults[key])
+        return values
+
+    def remember() -> Values:
+        values = {key: value for key, value in present().items() if key != "out"}
+        for key, value in values.items():
+            held[key] = list(dict.fromkeys([*held.get(key, []), repr(value)]))[:2]
         return values
 
     def settle() -> None:
-        namespace.update({k: v for k, v in converted().items() if k not in as_given})
+        namespace.update({k: v for k, v in present().items() if k not in as_given})
         if namespace.get("quick"):
-            edited = [key for key in defaults if namespace.get(key) != defaults[key]]
+            edited = parameters.changes(present(), defaults)
             namespace.update({key: sizes[key] for key in sizes if key not in edited})
+        remember()
 
     def after_cell(result: Any) -> None:
         if result.info and re.search(r"^quick\s*=", result.info.raw_cell, re.MULTILINE):
             settle()
+        remember()
 
     def note() -> str:
-        is_quick = bool(namespace.get("quick"))
-        usual = defaults | sizes if is_quick else defaults
-        return parameters.note(is_quick, parameters.changes(converted(), usual), longest=80)
+        """We cannot know which cells have run since a change, so we claim nothing about them."""
+        values, is_quick = remember(), bool(namespace.get("quick"))
+        changed = parameters.changes(values, defaults | sizes if is_quick else defaults)
+        moved = {key: value for key, value in values.items() if len(held[key]) > 1}
+        if moved:
+            return parameters.note(is_quick, changed | moved, 80, MOVED)
+        return parameters.note(is_quick, changed, 80)
 
     settle()
     if shell := get_ipython():

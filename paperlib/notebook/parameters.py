@@ -5,6 +5,7 @@ import json
 import math
 import textwrap
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from numbers import Integral, Real
 from pathlib import Path, PurePath
@@ -106,14 +107,30 @@ def changes(values: Values, usual: Values) -> Values:
     return {
         name: value
         for name, value in values.items()
-        if name not in CONTROLS and value != usual[name]
+        if name in usual and name not in CONTROLS
+        if not (is_plain(value) and value == usual[name])
     }
 
 
-def note(is_quick: bool, changed: Values, longest: int = 10**6) -> str:
+def note(
+    is_quick: bool, changed: Values, longest: int = 10**6, form: str = "Changed parameters: {}."
+) -> str:
     """What sets a run apart from the committed one."""
     shown = ", ".join(textwrap.shorten(line, longest) for line in as_source(changed))
-    return " ".join([QUICK_NOTE] * is_quick + [f"Changed parameters: {shown}."] * bool(changed))
+    return " ".join([QUICK_NOTE] * is_quick + [form.format(shown)] * bool(changed))
+
+
+def refuse_changes(settled: Values, namespace: Values) -> None:
+    """A run is recorded under its parameters, so no later cell may leave them otherwise."""
+    for name in sorted(settled.keys() & namespace.keys() - {"out"}):
+        then, now = settled[name], namespace[name]
+        with suppress(RunError):  # an array of the same numbers is no change
+            now = now if is_plain(now) and now == then else convert(name, now, then)
+        if not (is_plain(now) and now == then):
+            raise RunError(
+                f"the parameter {name} was {then!r}, and a later cell made it {now!r:.80}, so "
+                "nothing is saved; set it in the parameters cell alone, and use another name later"
+            )
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str], place: str) -> None:

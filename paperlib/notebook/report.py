@@ -89,9 +89,7 @@ class Report:
             caption = words.as_sentences(title).replace("\\$", "$") + f". {caption}"
         if is_paper and QUICK_NOTE in self.note:  # any other change is in the caption alone
             figure.suptitle(QUICK_NOTE, fontsize=paper.SIZE, in_layout=True, color=RED)
-        elif self.note and not is_paper:
-            _stamp(figure, self.note)
-        png, pdf = _render(figure, tight=not is_paper)
+        png, pdf = _render(figure, tight=not is_paper, stamp="" if is_paper else self.note)
         self._save("figures", name, caption, one_run, alt, png=png, pdf=pdf, csv=to_csv(table))
         # Given a PNG, JupyterLab would show it in the slider's place until the mouse passes over.
         kind, picture = ("image/jpeg", _as_jpeg(png)) if slider else ("image/png", png)
@@ -127,18 +125,17 @@ class Report:
         self._write({})
         self.say(text)
 
-    def verdicts(self, verdicts: Sequence[Verdict], section: str = "", note: str = "") -> None:
+    def verdicts(self, verdicts: Sequence[Verdict], section: str = "") -> None:
         """Show verdicts in short, and hand them in with their evidence for claims.csv.
 
         Elsewhere their notes link to the section of this notebook that is headed `section`.
-        `note` is the report's note from when their experiment ran, which by hand may be long ago.
         """
         rows = [verdict.row() for verdict in verdicts]
         slug = quote(section.replace(" ", "-"), safe=":,?'")  # as JupyterLab names a heading
         links = [f"{self._notebook}.ipynb#{slug}"] if section else []
         self._manifest["claims"] += [row | {"links": links} for row in rows]
         self._write({})
-        note = note or self.note
+        note = self.note
         table = as_markdown(rows, is_default=not note)
         self.say(f"{table}\n\n{as_code(note)}" if note else table)
 
@@ -178,17 +175,20 @@ class Report:
 
 
 def _stamp(figure: Figure, note: str) -> None:
-    """Above the canvas, where it covers nothing; the tight box takes it in."""
+    """Above all that is drawn, where it covers nothing; the tight box takes it in."""
     lines = textwrap.fill(note, int(13 * figure.get_figwidth()))
-    figure.text(0.5, 1.0, lines, ha="center", va="bottom", color=RED, parse_math=False)
+    top = max((figure.get_tightbbox().y1 + 0.05) / figure.get_figheight(), 1)
+    figure.text(0.5, top, lines, ha="center", va="bottom", color=RED, parse_math=False)
 
 
-def _render(figure: Figure, tight: bool) -> list[bytes]:
+def _render(figure: Figure, tight: bool, stamp: str) -> list[bytes]:
     """PNG and PDF, with no date in either. Laying out is most of the cost, so it is done once."""
     figure.set_dpi(DPI)
     FigureCanvasAgg(figure)
     if layout := figure.get_layout_engine():
         layout.execute(figure)
+    if stamp:
+        _stamp(figure, stamp)
     box = figure.get_tightbbox().padded(0.1) if tight else None
     blank = {"png": ["Software"], "pdf": ["Creator", "Producer", "CreationDate"]}
     buffers = {kind: io.BytesIO() for kind in blank}

@@ -12,12 +12,13 @@ from IPython import get_ipython
 from IPython.core.inputtransformer2 import TransformerManager
 
 from paperlib.notebook import folder, manifests, parameters, project
-from paperlib.notebook.job import Job
+from paperlib.notebook.job import SETTLED, Job
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
 
 NEEDS_SAVE = "saves its results only if its last cell is report.save(), or under paperlib reproduce"
 INJECTED = "# Parameters\n"  # how papermill opens the cell that it adds
+PATHS = ("PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH")  # what its --inject-paths puts there
 
 
 def is_unattended() -> bool:
@@ -27,24 +28,31 @@ def is_unattended() -> bool:
     return request.get("allow_stdin") is False and request.get("store_history", True)
 
 
-def job(name: str, namespace: Values, sizes: Values | None) -> Job:
+def job(name: str, namespace: Values, sizes: Values) -> Job:
     """What `reproduce` would have planned, from the notebook's file if one has this name."""
-    hidden = get_ipython().user_ns_hidden
-    given = {
-        key: value
-        for key, value in namespace.items()
-        if parameters.is_plain(value) and value is not sizes
-        if not key.startswith("_") and key not in hidden
-    }
-    if path := project.find_notebook(name):
-        defaults = parameters.defaults(path)
-        words = set(re.findall(r"\w+", "\n".join(manifests.code_cells(path))))
+    path = project.find_notebook(name)
+    written = [cell.strip() for cell in manifests.code_cells(path)]
+    added = [x for x in _history() if x.startswith(INJECTED) and x.strip() not in written]
+    if path:
+        defaults, given = parameters.defaults(path), parameters.literals("\n".join(added))
+        words = {*re.findall(r"\w+", "\n".join(written)), *PATHS}
         place = f"{path} (a copy must give notebook.start its own name)"
         if defaults:
             parameters.refuse_unknown([key for key in given if key not in words], defaults, place)
-    else:
-        defaults = given | {"quick": False, "out": ""}
+        parameters.refuse_changes({} if SETTLED in namespace else given, namespace)
+    else:  # we take the parameters cell to be the one that sets quick, out or a size
+        cells = [parameters.assignments(cell).keys() for cell in _history()]
+        cells = [cell for cell in cells if cell & {*parameters.CONTROLS, *sizes}][:1]
+        names = [key for cell in [*cells, *map(parameters.assignments, added)] for key in cell]
+        values = {key: namespace[key] for key in names if key in namespace and key not in PATHS}
+        defaults = {key: value for key, value in values.items() if parameters.is_plain(value)}
+        defaults |= {"quick": False, "out": ""}
     return Job(Path(f"{name}.ipynb"), "", defaults, cell=defaults, overrides={})
+
+
+def _history() -> list[str]:
+    cells = get_ipython().history_manager.input_hist_raw
+    return [TransformerManager().transform_cell(cell) for cell in cells]
 
 
 def stage() -> Path:
@@ -54,8 +62,9 @@ def stage() -> Path:
     return Path(place)
 
 
-def publisher(name: str, staged: Path, out: str | None) -> Callable[[], None]:
+def publisher(name: str, staged: Path, namespace: Values) -> Callable[[], None]:
     """What `report.save()` is to do. Whatever would stop it is said now, as far as we can tell."""
+    out = namespace.get("out")
     path, target = project.find_notebook(name), project.scratch_folder(out)
     folder.refuse_foreign(target, manifests.files(name, manifests.expected(path)))
     skipped = manifests.code_cells(path, "skip-execution")
@@ -69,8 +78,8 @@ def publisher(name: str, staged: Path, out: str | None) -> Callable[[], None]:
     def publish() -> None:
         if hasattr(sys, "last_value"):  # the last error that a cell raised
             raise RunError(f"a cell failed, so nothing is saved. {project.NO_FAILED_CELLS}")
-        history = get_ipython().history_manager.input_hist_raw
-        if path and cells != _own_code([TransformerManager().transform_cell(x) for x in history]):
+        parameters.refuse_changes(namespace[SETTLED], namespace)
+        if path and cells != _own_code(_history()):
             raise RunError(
                 f"the cells that ran are not those of {path}, so nothing is saved. If this is a "
                 "copy, give notebook.start the name of its own file, and run papermill in its "

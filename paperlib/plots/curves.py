@@ -26,8 +26,11 @@ def draw_curves(
     for policy, rows in table.groupby(line, sort=False):
         colour, dash = looks[policy]
         if rows[metric].notna().any():
-            ax.plot(rows[x], rows[metric], color=colour, linestyle=dash, label=for_plot(policy))
+            look: Any = {"color": colour, "linestyle": dash, "marker": "o" * (len(rows) == 1)}
+            ax.plot(rows[x], rows[metric], **look, label=for_plot(policy))
             band = rows[f"{metric}_low"], rows[f"{metric}_high"]
+            if len(rows) == 1:  # a band would have no width
+                ax.vlines(rows[x], *band, color=colour, alpha=0.4)
             ax.fill_between(rows[x], *band, color=colour, alpha=0.15, linewidth=0)
     ax.set(xlabel=TITLES.get(x, x), ylabel=TITLES.get(metric, metric))
     if metric in SHARES:

@@ -28,6 +28,7 @@ from paperlib.notebook.job import Job, Options, put
 from paperlib.notebook.project import NO_FAILED_CELLS, PACKAGE, RunError
 from paperlib.tools.normalise import normalise
 
+LAST_CELL = "from paperlib.notebook.job import finish\nfinish(globals())"
 TUNING = [
     "--HistoryManager.enabled=False",
     "--InteractiveShell.xmode=Plain",  # tracebacks as short as Python's own
@@ -105,6 +106,9 @@ def _execute(job: Job, kernel: Kernel) -> NotebookNode:
     notebook.cells = [
         cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags
     ]
+    notebook.cells.append(
+        nbformat.v4.new_code_cell(LAST_CELL, metadata={"tags": [], "papermill": {}})
+    )
     tqdm.write(f"{name}: running", file=sys.stderr)
     try:
         notebook = papermill.execute_notebook(
@@ -120,12 +124,14 @@ def _execute(job: Job, kernel: Kernel) -> NotebookNode:
     except papermill.PapermillExecutionError as error:
         has_tag = any("raises-exception" in cell.metadata.tags for cell in notebook.cells)
         cause = f"{_cause(error)}\n{NO_FAILED_CELLS}" if has_tag else _cause(error)
-        raise RunError(f"{name} failed in cell In [{error.exec_count}]: {cause}") from None
+        place = "" if error.source == LAST_CELL else f" in cell In [{error.exec_count}]"
+        raise RunError(f"{name} failed{place}: {cause}") from None
     except RuntimeError as error:
         raise RunError(f"{name} failed: {error}, perhaps for lack of memory") from None
     finally:
         if kernel.has_kernel:
             asyncio.run(kernel.shutdown_kernel(now=True))  # type: ignore[arg-type]
+    del notebook.cells[-1]
     for cell in notebook.cells:  # papermill takes sys.exit(0) for a success
         if any(output.output_type == "error" for output in cell.get("outputs", [])):
             raise RunError(

@@ -1,6 +1,5 @@
 """Which notebooks to run, and with which parameters."""
 
-import ast
 import json
 import os
 import sys
@@ -35,7 +34,6 @@ def plan(names: Sequence[str], overrides: Values, new_defaults: bool = False) ->
             }
             if own.get("quick") is False and not cell["quick"]:
                 del own["quick"]
-            _refuse_set_again(path, own)
             planned.append(Job(path, path.read_text(encoding="utf-8"), defaults, cell, own))
             known |= cell
     except (json.JSONDecodeError, KeyError, TypeError):
@@ -72,24 +70,6 @@ def _located(name: str) -> Path:
     if path := project.find_notebook(name):
         return path
     raise RunError(f"there is no {name}.ipynb in the working directory; give its path")
-
-
-def _refuse_set_again(path: Path, overrides: Values) -> None:
-    """papermill sets its values just after the parameters cell, so a later cell could undo them."""
-    if not overrides:
-        return
-    cells = manifests.code_cells(path)
-    below = cells[cells.index(manifests.code_cells(path, "parameters")[0]) + 1 :]
-    for source in below:
-        if source in manifests.code_cells(path, "injected-parameters"):
-            continue
-        for name, value in parameters.assignments(source).items():
-            used = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
-            if name in overrides and name not in used:
-                raise RunError(
-                    f"{name} cannot be set, since a later cell says {name} = {ast.unparse(value)}; "
-                    "set it in the parameters cell alone"
-                )
 
 
 def _refuse_like_names(paths: list[Path]) -> None:

@@ -40,7 +40,10 @@ def reproduce(
     out = out or _out_of_cells(planned) or (PAPER_FOLDER if options.paper else None)
     checkout = None if options.paper or options.style else _checkout_to_refresh(planned, out)
     if new_defaults and not checkout:
-        raise RunError("--new-defaults works in a checkout, without --quick or any other change")
+        raise RunError(
+            "--new-defaults works in a checkout, without --quick or any other change, and with "
+            "quick = False in the parameters cell"
+        )
     if options.style:
         _check_style(options.style)
     target = checkout / "figures" if checkout else project.scratch_folder(out)
@@ -99,7 +102,7 @@ def _check_style(path: str) -> None:
 def _checkout_to_refresh(planned: list[Job], out: str | Path | None) -> Path | None:
     """The checkout around the working directory, if this run may replace its committed files."""
     checkout = project.checkout_around(Path.cwd())
-    if not checkout or any(job.overrides or not job.is_ours for job in planned):
+    if not checkout or any(x.overrides or x.cell.get("quick") or not x.is_ours for x in planned):
         return None
     if out and Path(out).resolve() != checkout / "figures":
         return None

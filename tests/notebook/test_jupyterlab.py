@@ -62,11 +62,11 @@ class Lab:
         cells = self._notebook("return notebook.model.toJSON().cells")
         return [output for cell in cells for output in cell.get("outputs", [])]
 
-    def figure(self, name):
-        """The picture that the cell of this figure shows once it has run again."""
+    def numbers(self, name):
+        """The table that the cell of this name shows once it has run again."""
         self.run(f'"{name}"')
         outputs = self._notebook("return notebook.activeCell.model.toJSON().outputs")
-        return outputs[0]["data"]["image/png"]
+        return outputs[0]["data"]["text/plain"]
 
     def files(self):
         return [x for x in self.path.parent.iterdir() if ".ipynb" not in x.name]
@@ -124,14 +124,14 @@ def test_a_reader_changes_a_parameter_and_back_loops_and_pastes_a_solution(opene
     lab.edit("quick = False", "quick = True")
     lab.command("notebook:run-all-cells")
     expect(lab.cell("notebook.start")).to_contain_text("To get the results as files")
-    first = lab.figure("semisynthetic_headline")
+    first = lab.numbers("semisynthetic_table")
 
     lab.run_new("previous = study")
     lab.edit("kappa = 1.0", "kappa = 3.0")
     lab.command("notebook:run-all-cells")
-    assert lab.figure("semisynthetic_headline") != first
+    assert lab.numbers("semisynthetic_table") != first
     verdicts = lab.cell("report.verdicts").locator(".jp-OutputArea")
-    expect(verdicts).to_contain_text("Changed parameters: kappa = 3.0")
+    expect(verdicts).to_contain_text("changed in this kernel, and are now: kappa = 3.0")
     expect(verdicts).not_to_contain_text("Our default reading")
     lab.edit("kappa = 3.0", "kappa = 1.0")
     lab.run("kappa = 1.0")
@@ -140,14 +140,15 @@ def test_a_reader_changes_a_parameter_and_back_loops_and_pastes_a_solution(opene
     lab.run_new("assert previous is study")
     assert lab.faults() == []
     lab.command("notebook:run-all-cells")
-    assert lab.figure("semisynthetic_headline") == first
+    assert lab.numbers("semisynthetic_table") == first
+    expect(lab.cell("semisynthetic_table")).to_contain_text("are now: kappa = 1.0")
 
     lab.run_new("for policy in [Uniform(), Uniform(1)]:\n    plt.plot([1, 2, 4])")
     expect(lab.cell("for policy in [Uniform").locator(".jp-OutputArea img")).to_be_visible()
     solution = next(x for x in nbformat.read(lab.path, 4).cells[::-1] if "```python" in x.source)
     lab.run_new(solution.source.partition("```python")[2].partition("```")[0])
     lab.run("notebook.start")
-    assert lab.figure("semisynthetic_headline") == first
+    assert lab.numbers("semisynthetic_table") == first
     assert lab.faults() == [] and lab.files() == []
 
 

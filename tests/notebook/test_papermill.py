@@ -117,3 +117,23 @@ def test_nbval_runs_it_and_saves_nothing(checkout, mine):
     options = ["--nbval-lax", "--nbval-current-env", "-p", "no:cacheprovider"]
     subprocess.run([sys.executable, "-m", "pytest", *options, path], check=True)
     assert not (checkout.root / "paperlib-output").exists()
+
+
+@pytest.mark.parametrize("cell", ["runs, other = 8, 1", "%%time\nmeans.append(1)"])
+def test_a_parameter_that_a_later_cell_changes_saves_nothing(checkout, mine, cell, capsys):
+    path = mine(cell, SAVES)
+    with pytest.raises(papermill.PapermillExecutionError, match="a later cell made it"):
+        run(path, runs=512)
+    assert main(["reproduce", str(path), "--out", "study", "-p", "runs", "512"]) == 1
+    assert "mine failed: the parameter" in capsys.readouterr().err
+    assert not list(checkout.root.rglob("*.csv"))
+
+
+def test_other_globals_and_an_array_of_the_same_numbers_are_no_changes(checkout, mine):
+    notebook = nbformat.read(path := mine("import numpy\nmeans = numpy.array(means)", SAVES), 4)
+    notebook.cells.insert(2, nbformat.v4.new_code_cell("exec('HORIZON = 5')"))
+    nbformat.write(notebook, path)
+    given = {"means": "1,2", "PAPERMILL_INPUT_PATH": str(path)}
+    run(path, **given)
+    saved = manifests.read(checkout.root / "study")["mine"]["parameters"]
+    assert saved == {"seed": 0, "runs": 512, "means": [1, 2], "quick": False}

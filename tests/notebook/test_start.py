@@ -12,7 +12,7 @@ from conftest import PARAMETERS
 from IPython import InteractiveShell
 
 from paperlib import notebook
-from paperlib.notebook import Report, folder, job, keyboard, parameters, project
+from paperlib.notebook import Report, folder, gallery, job, keyboard, manifests, parameters, project
 from paperlib.studies.verdicts import Condition, Verdict
 
 CELL = parameters.literals(PARAMETERS)
@@ -94,35 +94,64 @@ def test_by_hand_nothing_is_saved_moved_or_refused(checkout):
     before = checkout.contents()
     edits = {"seed": 1e2, "means": print, "quick": True, "previous": 7, "out": "figures"}
     report, namespace = by_hand(**edits)
-    assert namespace == edits | {"runs": 16} and repr(namespace["seed"]) == "100"
+    assert namespace.items() >= (edits | {"runs": 16}).items() and repr(namespace["seed"]) == "100"
     figure, _ = plt.subplots(figsize=(6, 1))
     report.figure(figure, "demo", pd.DataFrame({"x": [1]}), "A caption.")
     report.save()
-    assert figure.texts and report.note.endswith("conclusions. Changed parameters: seed = 100.")
+    assert figure.texts and "conclusions. Changed parameters: seed = 100, means = <b" in report.note
     assert checkout.contents() == before and not Path(project.SCRATCH).exists()
 
 
-def test_by_hand_the_note_and_the_quick_sizes_follow_the_parameters_cell(checkout, capsys):
+@pytest.fixture
+def shell(checkout, monkeypatch):
     Report("01_demo", checkout.figures, CELL)
-    shell, cell = InteractiveShell(), PARAMETERS.replace("quick = False", "quick = True")
+    shell = InteractiveShell()
+    monkeypatch.setattr(keyboard, "get_ipython", lambda: shell)
+    monkeypatch.setattr(keyboard, "_listeners", [])
+    shell.start = lambda: notebook.start("01_demo", shell.user_ns, quick={"runs": 16})
+    return shell
+
+
+def test_by_hand_one_set_of_values_is_named_however_often_its_cell_runs(shell):
+    for _ in range(2):
+        shell.run_cell(PARAMETERS.replace("quick = False", "quick = True").replace("= 0", "= 3"))
+        report = shell.start()
+        assert shell.user_ns["runs"] == 16
+        assert report.note == f"{parameters.QUICK_NOTE} Changed parameters: seed = 3."
+
+
+@pytest.mark.parametrize(
+    ("cells", "now"),
+    [
+        (["seed = 1"], "seed = 1"),
+        (["seed = 1", PARAMETERS], "seed = 0"),
+        (["means[0] = 5"], "means = [5.0, 0.1]"),
+        (["seed = range(2)"], "seed = range(0, 2)"),
+        (["quick = True", PARAMETERS], "runs = 512, quick = False"),
+    ],
+)
+def test_by_hand_a_second_set_of_values_marks_every_later_label(shell, cells, now):
     shell.run_cell(PARAMETERS)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(keyboard, "get_ipython", lambda: shell)
-        patch.setattr(keyboard, "_listeners", [])
-        report = notebook.start("01_demo", shell.user_ns, quick={"runs": 16})
-    assert report.note == ""
-    shell.run_cell(cell)
-    assert shell.user_ns["runs"] == 16 and report.note == parameters.QUICK_NOTE
-    shell.run_cell("runs = 512")
-    assert shell.user_ns["runs"] == 512 and report.note.endswith("runs = 512.")
+    assert shell.start().note == ""
+    for cell in cells:
+        shell.run_cell(cell)
+    assert shell.start().note == keyboard.MOVED.format(now)
 
 
-@pytest.mark.parametrize(("now", "then"), [("", ""), ("Quick run.", ""), ("", "Changed.")])
-def test_only_a_default_runs_verdicts_stand_under_our_default_reading(now, then, monkeypatch):
+@pytest.mark.parametrize("note", ["", "Quick run."])
+def test_only_a_default_runs_verdicts_stand_under_our_default_reading(note, monkeypatch, tmp_path):
     said, holds = [], [Condition("gap", -9, 1)]
     monkeypatch.setattr(Report, "say", said.append)
-    Report("01_demo", note=now).verdicts([Verdict("", "", holds, "", closest=holds)], note=then)
-    assert ("Our default reading" in said[0]) == (not now + then) and now + then in said[0]
+    Report("01_demo", tmp_path, note=note).verdicts([Verdict("", "", holds, "", closest=holds)])
+    assert ("Our default reading" in said[0]) == (not note) and note in said[0]
+    assert ("as reconstructed" in gallery.claims_csv(manifests.read(tmp_path))) == (not note)
+
+
+def test_the_note_covers_no_legend():
+    figure, ax = plt.subplots(figsize=(4, 2), layout="constrained")
+    legend = figure.legend(ax.plot([0, 1]), ["line"], loc="outside upper center")
+    Report("01_demo", note="Changed. " * 30).figure(figure, "demo", pd.DataFrame({"x": [1]}), "")
+    assert figure.texts[0].get_window_extent().y0 > legend.get_window_extent().y1
 
 
 def test_a_papers_captions_leave_out_the_policies_that_were_added(checkout):
@@ -145,7 +174,7 @@ def test_a_parameter_can_be_left_as_given(checkout):
     Report("01_demo", checkout.figures, {"control": "", "sheet": ""})
     namespace = {"control": 1.10, "sheet": 2024}
     notebook.start("01_demo", namespace, as_given=["control"])
-    assert namespace == {"control": 1.1, "sheet": "2024"}
+    assert (namespace["control"], namespace["sheet"]) == (1.1, "2024")
 
 
 def test_a_default_run_has_no_note():

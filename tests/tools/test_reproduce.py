@@ -14,6 +14,7 @@ import pandas as pd
 import psutil
 import pytest
 import yaml
+from conftest import PARAMETERS
 
 from paperlib.notebook import Report, workers
 from paperlib.tools.book.build import book_of_results
@@ -103,11 +104,11 @@ def test_an_edited_size_never_reaches_figures_whatever_an_editor_drops(checkout,
     assert checkout.contents() == before
 
 
-def test_an_override_that_a_later_cell_would_undo_is_refused(checkout):
-    checkout.add("01_demo", "runs = 10**2", "means = list(means)")
-    assert plan([], {"means": "1"})[0].overrides == {"means": [1.0]}
-    with pytest.raises(ValueError, match="runs cannot be set, since a later cell says runs = 10"):
-        plan([], {"runs": "3"})
+def test_a_quick_run_never_becomes_the_defaults(checkout, capsys):
+    checkout.add("01_demo", parameters=PARAMETERS.replace("quick = False", "quick = True"))
+    before = checkout.contents()
+    assert main(["reproduce", "--new-defaults"]) == 1
+    assert "quick = False" in capsys.readouterr().err and checkout.contents() == before
 
 
 def test_the_papers_figures_have_names_and_the_choices_say_so(checkout):
