@@ -5,6 +5,10 @@ import re
 import symtable
 from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+import nbformat
 
 NOTEBOOKS = sorted(Path(__file__).parents[2].glob("notebooks/[0-9]*.ipynb"))
 PYTHON = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -60,6 +64,18 @@ def has_tag(cell, tag):
 
 def is_set_up(cell):
     return "notebook.start(" in cell.source
+
+
+def run_until(number, name, **parameters):
+    """A chapter's names under these parameters, once the cell that makes `name` has run."""
+    [path] = [path for path in NOTEBOOKS if path.name.startswith(number)]
+    namespace = {}
+    with mock.patch("paperlib.notebook.start"):
+        for _, cell in _code(nbformat.read(path, 4)):
+            exec(cell.source, namespace)
+            namespace |= parameters if has_tag(cell, "parameters") else {}
+            if name in namespace:
+                return SimpleNamespace(**namespace)
 
 
 def solutions(notebook):

@@ -5,8 +5,6 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from paperlib.checks import RunError
-
 SCANS = [
     cells.shared_names_bound_twice,
     cells.needed_from_folded,
@@ -14,10 +12,6 @@ SCANS = [
     cells.rebound_by_solutions,
 ]
 each_notebook = pytest.mark.parametrize("path", cells.NOTEBOOKS, ids=lambda path: path.stem)
-
-
-def code_cells(path):
-    return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
 
 
 @each_notebook
@@ -48,12 +42,3 @@ def test_each_scan_finds_its_fault():
         {"same": 1, "runs": 2},
         {"y"},
     ]
-
-
-@pytest.mark.parametrize("number", ["02", "06"])
-def test_too_few_runs_get_one_line_that_names_them(number, monkeypatch):
-    [path] = [path for path in cells.NOTEBOOKS if path.name.startswith(number)]
-    parameters, set_up, *_ = code_cells(path)
-    monkeypatch.setattr("paperlib.notebook.start", lambda *_, **__: None)
-    with pytest.raises(RunError, match=r"^runs is 10 and paths is \d+; give"):
-        exec(f"{parameters.source}\nruns = 10\n{set_up.source}", {})

@@ -12,6 +12,7 @@ from scipy import stats
 YES, NO, UNCLEAR = "reproduced", "not reproduced", "inconclusive"
 LOW, MIDDLE, HIGH = SDS = "sd 0.32", "sd 0.64", "sd 1.28"
 STEADY, DRIFT, TARGETING = "Steady means", "A shared drift", "Hidden targeting"
+ADAPTED, ONE_DRAW, IMPORTANCE = "DATS, adapted", "TS, one draw a batch", "TS, importance weights"
 WARM = "TS, own sds, warm-up"
 
 
@@ -186,47 +187,46 @@ def test_chapter_11_has_the_three_misses_that_it_explains():
     assert missed == {("rmse", "Two-point, 0.7", "equal", 1_000), *averages}
 
 
-def test_chapter_12s_race():  # also the README, the report and the front page
+def test_chapter_12s_race():  # also the README and the report
     table = committed("propensities_race", "world", "policy")
-    for world, order in {
-        STEADY: ["TS", "TS, batch intercepts", "DATS", "TS-DR"],
-        DRIFT: ["TS, batch intercepts", "DATS", "TS", "TS-DR"],
-        TARGETING: ["TS, sees the trait", "DATS", "TS-DR", "TS"],
-    }.items():
-        assert table.regret[world].sort_values().index.tolist() == order
-    hidden = table.loc[TARGETING]
-    assert 2.6 < hidden.regret["TS"] / hidden.regret["DATS"] < 3
-    assert (1 - hidden.ends_on_best[["TS", "DATS", "TS-DR"]]).round(2).tolist() == [0.2, 0.03, 0]
-    assert hidden.kappa["TS"] == 0 and overlap(table.loc[DRIFT, "DATS"], table.loc[DRIFT, "TS"])
-    assert table.loc[STEADY, "TS-DR"][["kappa", "gamma", "ends_on_best"]].round(2).tolist() == [
-        0,
-        0,
-        0.85,
-    ]
+    steady, drift, hidden = (table.loc[world] for world in (STEADY, DRIFT, TARGETING))
+    assert steady.regret.sort_values().index.tolist() == ["TS", ONE_DRAW, ADAPTED, "TS-DR"]
+    assert drift.regret[ADAPTED] / drift.regret["TS"] == pytest.approx(5 / 6, abs=0.03)
+    assert drift.regret["TS, batch intercepts"] < drift.regret[ADAPTED] / 2
+    assert drift.regret.idxmax() == ONE_DRAW
+    times = hidden.regret / hidden.regret[ADAPTED]
+    assert [times["TS"], times[IMPORTANCE]] == pytest.approx([2.5, 0.5], rel=0.1)
+    assert (1 - hidden.ends_on_best[["TS", ADAPTED]]).round(2).tolist() == [0.16, 0.03]
+    assert hidden.kappa["TS"] == 0 < hidden.gamma["TS"]
+    assert overlap(hidden.loc[ONE_DRAW], hidden.loc[ADAPTED])
+    assert overlap(hidden.loc[IMPORTANCE], hidden.loc["TS, sees the trait"])
     assert table.kappa.max() < 2 and table.gamma.max() < 0.3  # the far edges of the grid
 
 
-def test_chapter_12_on_luck_and_the_size_of_the_effect():
-    table = committed("propensities_favoured", "gap", "policy")
-    assert table.regret[0, "TS"] < table.regret[0, "DATS"] and table.ends_on_best[0.08, "TS"] < 0.5
-    ends = committed("propensities_effect", "round", "effect", "policy").loc[30_000]
-    assert below(ends.loc[0, "TS"], ends.loc[0, "DATS"])
-    assert overlap(ends.loc[0.1, "TS"], ends.loc[0.1, "DATS"])
-    assert all(below(ends.loc[beta, "DATS"], ends.loc[beta, "TS"]) for beta in (0.2, 0.4, 0.8))
-
-
-def test_chapter_12s_attempts_to_refute_it():  # also the report
-    table = committed("propensities_attempts", "world", "policy")
-    times = table.regret[TARGETING] / table.regret[TARGETING, "DATS"]
-    assert 1.7 < times["DATS, logged weights"] < 2
-    assert times["TS, weighted average"] == pytest.approx(0.5, abs=0.05)
-    plain = committed("propensities_race", "world", "policy").loc[TARGETING, "TS"]
-    assert round(plain.regret / table.regret[TARGETING, "DATS, logged weights"], 1) == 1.6
-    fast = table.loc["A faster drift"]
-    for name in "DATS", "TS-DR":
-        assert below(fast.loc[name], fast.loc["TS"])
-        assert fast.regret["TS, batch intercepts"] < fast.regret[name] / 2
+def test_chapter_12_on_what_dats_needs():  # also the README and the report
+    table = committed("propensities_attempts", "settings", "policy")
+    tuned, untuned = table.loc["Tuned"], table.loc["Untuned"]
+    assert overlap(tuned.loc["DATS, no log"], tuned.loc["TS"])
+    assert below(untuned.loc["TS"], untuned.loc["DATS, no log"])
+    for rows in tuned, untuned:
+        assert below(rows.loc[ADAPTED], rows.loc["DATS, paper's weights"])
+        assert below(rows.loc["DATS, paper's weights"], rows.loc["TS"])
+        assert below(rows.loc[IMPORTANCE], rows.loc[ADAPTED])
+    assert round(untuned.regret["TS"] / untuned.regret[ADAPTED]) == 8
+    assert (untuned.regret / tuned.regret)[[IMPORTANCE, ONE_DRAW]].max() < 1.25
     assert table.kappa.max() < 2 and table.gamma.max() < 0.3
+
+
+def test_chapter_12_on_when_the_order_changes():  # also the report
+    regret = committed("propensities_favoured", "gap", "policy").regret
+    assert regret[0, "TS"] < regret[0, ADAPTED]
+    assert round(regret[0.08, "TS"] / regret[0.08, ADAPTED]) == 4
+    ends = committed("propensities_effect", "effect", "policy")
+    assert below(ends.loc[0, "TS"], ends.loc[0, ADAPTED])
+    assert overlap(ends.loc[0.1, "TS"], ends.loc[0.1, ADAPTED])
+    assert all(below(ends.loc[x, ADAPTED], ends.loc[x, "TS"]) for x in (0.2, 0.4, 0.8))
+    drift = committed("propensities_drift", "policy", "change").loc["TS"]
+    assert (drift.lead_low[[-6, -2]] > 0).all() and (drift.lead_high[[2, 6]] < 0).all()
 
 
 def test_by_the_time_of_any_stop_our_default_dats_is_quicker_at_high_noise():  # the report
