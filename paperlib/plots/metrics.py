@@ -8,13 +8,11 @@ SHARES = {
     "stopped": "Stopped",
     "stopped_wrong": "Stopped wrongly",
     "lost_best": "Lost the best arm",
-    "at_once": "Lost it in the first scored round",
     "missed": "Truth outside ±1.96 σ̂",
     "covers": "Intervals that cover",
     "ends_on_best": "Ends on the best arm",
     "power": "Power",
     "winner": "Some arm differs",
-    "adr_false_winner": "False winners by ADR",
     "no_interval": "No interval",
     "false_winner": "False winners",
 }
@@ -25,7 +23,6 @@ TITLES = SHARES | {
     "time_to_correct_stop": "Time to a correct stop",
     "round": "Round",
     "arms": "Number of arms K",
-    "drift": "Drift, in sds",
 }
 
 

@@ -74,10 +74,9 @@ def coverage(
         raise TypeError(f"result is a {type(result).__name__}; give study[scenario, policy]")
     if isinstance(result.arms, Drifting) and result.arms.total:
         raise ValueError("drifting arms have no one true mean to cover; give steady arms")
-    estimate, stderr = _fits(result, chosen)
-    errors, reaches = estimate - result.per_arm["mean"].unstack().to_numpy(), z * stderr
+    errors, stderrs = _errors(result, chosen)
     rows: dict[Any, dict[str, Any]] = {}
-    for name, error, reach in zip(chosen, errors, reaches, strict=True):
+    for name, error, reach in zip(chosen, errors, z * stderrs, strict=True):
         if by_arm:
             for arm in range(error.shape[1]):
                 covered = _covered(error[:, [arm]], reach[:, [arm]])
@@ -88,8 +87,8 @@ def coverage(
     return pd.DataFrame(rows.values(), index, dtype=float)
 
 
-def _fits(result: Result, chosen: dict[str, Estimator]) -> tuple[Floats, Floats]:
-    """Estimates and standard errors, each estimators × runs × arms."""
+def _errors(result: Result, chosen: dict[str, Estimator]) -> tuple[Floats, Floats]:
+    """The estimates' errors and standard errors, each estimators × runs × arms."""
     needs_pi = np.array([each.needs != "none" for each in chosen.values()])
 
     def fits(log: Rounds) -> Floats:
@@ -104,7 +103,7 @@ def _fits(result: Result, chosen: dict[str, Estimator]) -> tuple[Floats, Floats]
             f"{type(result.policy).__name__} does not randomise (every pull had probability 1), so "
             "there is no π to weight by; give the methods ['mean']"
         )
-    return estimate, stderr
+    return estimate - result.per_arm["mean"].unstack().to_numpy(), stderr
 
 
 def _covered(error: Floats, reach: Floats) -> dict[str, Any]:
@@ -125,16 +124,11 @@ def _accuracy(error: Floats) -> dict[str, Any]:
     return as_columns({"bias": mean_interval(error), "rmse": rmse})
 
 
-def false_winners(result: Result) -> pd.DataFrame:
-    """For equal arms: how often a 5% test finds arms 0 and 1 different, or cannot be made."""
-    chosen, fit, means = by_name(), estimators.fit_arm, result.per_arm["mean"].unstack()
-    if not means[0].equals(means[1]):
-        raise ValueError(f"arms 0 and 1 differ in {result.arms!r}; give them equal means")
-
-    def tests(log: Rounds) -> Any:
-        return [estimators.difference(fit(m, *log, 0), fit(m, *log, 1)) for m in chosen.values()]
-
-    gap, stderr = np.moveaxis(result.measure_logs(tests, _key("tests", chosen)), 2, 0)
-    flags = {"false_winner": np.abs(gap) > Z_95 * stderr, "no_interval": np.isnan(stderr)}
-    columns = as_columns({name: share_interval(x) for name, x in flags.items()})
-    return pd.DataFrame(columns, pd.Index(chosen, name="estimator"))
+def misses(result: Result, methods: Iterable[Method]) -> pd.DataFrame:
+    """A row a method, over all the arms: its bias, and its 95% intervals' misses and mean width."""
+    chosen, rows = by_name(methods), []
+    for error, stderr in zip(*_errors(result, chosen), strict=True):
+        reach = Z_95 * stderr
+        each = {"bias": error, "below": error < -reach, "above": error > reach, "width": 2 * reach}
+        rows.append(as_columns({x: mean_interval(np.nanmean(each[x], axis=1)) for x in each}))
+    return pd.DataFrame(rows, pd.Index(chosen, name="estimator"), dtype=float)

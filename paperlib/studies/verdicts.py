@@ -8,7 +8,7 @@ With intervals that hold together at 95% (Bonferroni), the claim is
     inconclusive     otherwise,
     not tested       if we measured nothing that bears on it.
 
-A second verdict judges the same claim under the reading that comes closest to the paper's Figure 4.
+A second verdict judges the same claim under the closest reading, which chapter 03 defines.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -24,6 +24,10 @@ from paperlib.studies.lineups import RECONSTRUCTED
 
 RESAMPLES = 400
 ABSTRACT, B1, B2 = (f"NeurIPS 2021, {part}" for part in ("abstract", "B.1", "B.2"))
+NUMBERS_HELP = (
+    "Beside each verdict stands the comparison that is least favourable to the claim, with its "
+    "interval in square brackets."
+)
 CLOSEST_HELP = (
     "Under the closest reading, the paper's policies get a warm-up and narrower error bars, and TS "
     "and UCB get neither. TS must also estimate the rewards' standard deviation."
@@ -46,7 +50,8 @@ class Condition(NamedTuple):
 
     def measured(self, z: float) -> str:
         low, high = self.value - z * self.stderr, self.value + z * self.stderr
-        return f"{self.label} {_short(self.value)} [{_short(low)}, {_short(high)}]"
+        found = f"{self.label} {_short(self.value)} [{_short(low)}, {_short(high)}]"
+        return f"{found}, claimed {'above' if self.above else 'below'} {self.limit:g}"
 
 
 def mean_of(label: str, values: ArrayLike, limit: float = 0.0, above: bool = False) -> Condition:
@@ -61,7 +66,7 @@ def lower(label: str, ours: ArrayLike, theirs: ArrayLike) -> Condition:
     first, second = pairs.mean(axis=0)
     if np.size(ours) != np.size(theirs):
         label += f", in the {len(pairs):,} runs that both have"
-    return mean_of(f"{label}: {first:.0f} against {second:.0f}, gap", pairs[:, 0] - pairs[:, 1])
+    return mean_of(f"{label}, {first:.0f} against {second:.0f}: gap", pairs[:, 0] - pairs[:, 1])
 
 
 def ahead(runs: Mapping[Any, pd.DataFrame], ours: str, rival: str, metric: str) -> list[Condition]:
@@ -70,7 +75,7 @@ def ahead(runs: Mapping[Any, pd.DataFrame], ours: str, rival: str, metric: str) 
     `runs` maps (setting, policy) to a table with a row a run, as `Study.metrics` does.
     """
     return [
-        lower(f"{setting}, {ours} to {rival}", runs[setting, ours][metric], table[metric])
+        lower(f"at {setting}", runs[setting, ours][metric], table[metric])
         for (setting, policy), table in runs.items()
         if policy == rival
     ]
@@ -131,10 +136,13 @@ class Verdict(NamedTuple):
 
     @property
     def evidence(self) -> str:
-        return "; ".join(
-            f"{c.measured(self.z)}, claimed {'above' if c.above else 'below'} {c.limit:g}"
-            for c in self.conditions
-        )
+        return "; ".join(c.measured(self.z) for c in self.conditions)
+
+    @property
+    def deciding(self) -> str:
+        """The condition that fares worst, since the verdict is that condition's."""
+        worst = sorted(self.conditions, key=lambda c: c.margin / (c.stderr or 1e-300))[:1]
+        return "".join(c.measured(self.z) for c in worst)
 
     def row(self) -> dict[str, Any]:
         """Its row of the claims table, with the remark kept beside it for the note."""
@@ -142,7 +150,7 @@ class Verdict(NamedTuple):
         second = {}
         if self.closest:
             closest = self._replace(conditions=self.closest)
-            second["closest_reading"] = closest.outcome
+            second = {"closest_reading": closest.outcome, "closest_reading_by": closest.deciding}
             parts.append(f"Closest reading, {closest.outcome}: {closest.evidence}")
         for label, conditions in self.beneath.items():
             variant = self._replace(conditions=conditions, proved_for="")
@@ -152,6 +160,7 @@ class Verdict(NamedTuple):
             "source": self.source,
             "variant": self.variant,
             "verdict": self.outcome,
+            "verdict_by": self.deciding,
             **second,
             "evidence": " | ".join(filter(None, parts)),
             "assumptions": self.assumptions,
@@ -169,7 +178,10 @@ def as_markdown(
         headings = {"verdict": first, "closest_reading": "Closest reading"}
     lines = [["Claim", "Source", *headings.values(), "Note"], ["---"] * (3 + len(headings))]
     for row in rows:
-        words = [f"**{row[name]}**" if name in row else "–" for name in headings]
+        words = [
+            f"**{row[name]}** {_aside(row.get(f'{name}_by'))}" if name in row else "–"
+            for name in headings
+        ]
         note = [row.get("remark", "")]
         if row["variant"] not in (RECONSTRUCTED, row["source"]):
             note.append(f"({row['variant']})")
@@ -180,7 +192,12 @@ def as_markdown(
         lines = [line[:-1] for line in lines]
     cells = ((" ".join(cell.split()).replace("|", r"\|") for cell in line) for line in lines)
     table = "\n".join(f"| {' | '.join(line)} |" for line in cells)
-    return f"{table}\n\n{CLOSEST_HELP}" if "closest_reading" in headings else table
+    notes = [NUMBERS_HELP] * any(row.get("verdict_by") for row in rows)
+    return "\n\n".join([table, *notes, *[CLOSEST_HELP] * ("closest_reading" in headings)])
+
+
+def _aside(text: str | None) -> str:
+    return f"({text})" if text else ""
 
 
 def _short(number: float) -> str:

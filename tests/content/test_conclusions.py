@@ -13,6 +13,7 @@ YES, NO, UNCLEAR = "reproduced", "not reproduced", "inconclusive"
 LOW, MIDDLE, HIGH = SDS = "sd 0.32", "sd 0.64", "sd 1.28"
 STEADY, DRIFT, TARGETING = "Steady means", "A shared drift", "Hidden targeting"
 ADAPTED, ONE_DRAW, IMPORTANCE = "DATS, adapted", "TS, one draw a batch", "TS, importance weights"
+FOUR = "TS", "DATS", "TS-DR", "TS-IPW"
 WARM = "TS, own sds, warm-up"
 
 
@@ -43,18 +44,38 @@ def test_the_verdicts_that_the_readme_the_report_and_the_front_page_retell():
         assert claims.loc[claim, ["verdict", "closest_reading"]].tolist() == expected, claim
 
 
-def test_chapter_03_under_the_default_reading():  # also the README and the report
-    table = committed("semisynthetic_table", "noise", "policy")
-    regret = table.regret.unstack()
-    assert (regret["DATS"] / regret["TS, known sd"]).round(1).between(3, 5).all()
-    for sd in SDS:
-        warm = table.loc[sd][table.loc[sd].index.str.endswith("warm-up")]
-        assert (warm.regret_low > table.regret_high[sd, "TS, known sd"]).all()
-        assert (warm.stop_time > table.stop_time[sd, "TS, known sd"]).all()
-        assert set(warm.regret.nsmallest(2).index) == {"DATS, warm-up", "DATS-clipping, warm-up"}
-        assert warm.lost_best["DATS, warm-up"] < table.lost_best[sd, "DATS"] / 2
-    _, lost, early = committed("semisynthetic_losses", "noise").sum()
-    assert early / lost == pytest.approx(3 / 4, abs=0.03)
+def test_chapter_00_on_why_thompson_sampling_does_not_mind():
+    table = committed("start_given", "given", "estimator")
+    centre, average = (table.loc["estimate", x] for x in ("The belief's centre", "The average"))
+    assert (centre.error.abs() < 1.5 * (centre.error_high - centre.error)).all()
+    assert average.sort_values("x").error_high.iloc[0] < -0.2
+    assert (table.loc["truth", "The average"].error_high < 0).all()
+    assert table.loc["truth", "The belief's centre"].error.abs().max() > 0.1
+
+
+def test_chapter_01_after_a_bandit():  # also the README
+    table = committed("toy_after_a_bandit", "estimator")
+    times = table / table.loc["Sample average"]
+    assert [times.bias["ADR"], times.width["ADR"]] == pytest.approx([0.5, 1.1], abs=0.06)
+    assert times.width["DR"] > 1.4 and table.bias_low["DR"] < 0 < table.bias_high["DR"]
+    extra = table.below - 0.025
+    assert extra["Sample average"] > 0.025 and extra["ADR"] < extra["Sample average"] / 4
+
+
+def test_chapter_02_on_how_long_the_standard_error_is_too_small():
+    missed = committed("steps_sigma", "round").missed_low
+    assert (missed.loc[:250] > 0.05).all() and (missed.loc[1000:] < 0.05).all()
+
+
+def test_chapter_03_with_the_same_start():  # also the README, the report and the front page
+    table = committed("semisynthetic_starts", "start", "noise", "policy")
+    for (start, _), rows in table.groupby(["start", "noise"]):
+        ts, dats, dr, ipw = (rows.xs(x, level="policy").iloc[0] for x in FOUR)
+        assert below(ts, dats) and dats.regret < min(dr.regret, ipw.regret)
+        if start not in ("0", "6"):
+            assert below(dats, dr) and below(dats, ipw)
+            assert dats.regret < 2.25 * ts.regret and dats.lost_best < 0.1
+    assert table.lost_best["0", HIGH, "DATS"] > 0.4
 
 
 def test_chapter_03_under_the_closest_reading():  # also the report
@@ -88,7 +109,25 @@ def test_chapter_05():
     for _, rows in committed("synthetic_averages", "policy").groupby("spread"):
         dats, ts = rows.loc["DATS"], rows.loc["TS, known sd"]
         assert dats.stop_time < ts.stop_time and dats.time_to_correct_stop > ts.time_to_correct_stop
-        assert rows.regret["DATS, closest"] > rows.regret["TS, own sds"]
+        closest, rival = rows.loc["DATS, closest"], rows.loc["TS, own sds"]
+        assert closest.regret > rival.regret
+        assert closest.time_to_correct_stop < rival.time_to_correct_stop
+
+
+def test_chapter_05_on_other_arms():  # also the README and the report
+    table = committed("synthetic_other_arms", "kappa", "policy", "arms")
+    ts, own, dats, dr = (table.loc[1, x] for x in ("TS, pooled sd", "TS, own sds", "DATS", "TS-DR"))
+    noisy, time = "The best arm is noisy", "time_to_correct_stop"
+    assert list(ts.index[ts.regret > dats.regret]) == [noisy] and (dats.regret < dr.regret).all()
+    assert {*ts.index[~below(ts, dats)]} == {noisy, "Charity", "Rare purchases", "Far apart"}
+    assert round(ts.regret[noisy] / dats.regret[noisy]) == 3
+    assert overlap(own.loc[noisy], dats.loc[noisy])
+    assert table.regret.xs("Far apart", level="arms").idxmin() == (0.7, "DATS")
+    assert (ts[time] < dats[time])[["Effort", "E-mail"]].all()
+    assert below(dats, ts, time)[["Rare purchases", noisy]].all()
+    for name, rows in table.drop("Far apart", level="arms").reset_index().groupby("arms"):
+        best = (rows[rows.policy.str.startswith(x)].nsmallest(1, time) for x in ("TS,", "DATS"))
+        assert overlap(*(each.iloc[0] for each in best), time), name
 
 
 def test_chapter_07_gives_both_slopes():
@@ -99,7 +138,7 @@ def test_chapter_07_gives_both_slopes():
 def test_chapter_08s_advice():
     table = committed("guarded_patterns", "allocation", "pattern")
     even, protected, greedy = (
-        table.loc[x] for x in ("Even split", "Protected control", "Floor 0.1")
+        table.loc[x] for x in ("Even split", "Protected control", "Plain TS")
     )
     for pattern in "One winner among four", "One winner among ten":
         assert protected.power[pattern] == table.power.xs(pattern, level="pattern").max()
@@ -111,7 +150,12 @@ def test_chapter_08s_advice():
         half = table.loc["Floor 0.5", pattern]
         assert half.power > even.power[pattern] - 0.1 and half.regret < 0.7
     assert even.power_low["A harmful treatment"] > protected.power_high["A harmful treatment"]
+    assert protected.power["One harmful among four"] < even.power["One harmful among four"] / 2
+    power = table.power.unstack()
+    shortfall = (power.max() - power).max(axis=1)
+    assert list(shortfall.index[shortfall < 0.15]) == ["Larger control"]
     alike = "Several similar winners"
+    assert set(power[[alike, "One harmful among four"]].idxmax()) == {"Larger control"}
     assert protected.regret[alike] > 0.95 and protected.power[alike] < even.power_high[alike]
     assert greedy.regret.sort_index().equals(table.regret.groupby("pattern").min())
 
@@ -132,19 +176,16 @@ def test_chapter_08_on_clicks_and_revenue():
     assert (protected.second_power < even.second_power).all()
     assert 0.22 < table.false_at_any_look.max() <= 0.25
     assert table.planned_false_winner.max() < 0.05
-    assert table.power["Floor 0.1", "revenue"] < 0.1
-    assert round(table.overstated.max()) == 2
+    assert table.power["Plain TS"].max() < 0.2 and table.power["Plain TS", "revenue"] < 0.02
+    assert round(table.overstated.drop("Plain TS").max(), 1) == 1.6 < 2 < table.overstated.max()
 
 
-def test_chapter_08_on_dats():  # also the report
-    card = committed("guarded_scorecard", "policy")
-    assert card.lost_best["Guarded DATS"] == 0
-    assert overlap(card.loc["Guarded DATS"], card.loc["Guarded TS"])
-    lost = committed("guarded_units", "policy", "unit").lost_best
-    assert lost["DATS", "cents"] > 0.5 and lost["DATS, warm-up", "cents"] < 0.05
-    covers = committed("guarded_coverage", "policy", "estimator").covers
-    worst = covers.groupby(["policy", "estimator"]).min()
-    assert worst["TS, floor 0.1"].min() > 0.93 and worst["DATS"].max() < 0.9
+def test_chapter_08_on_dats():
+    for _, card in committed("guarded_scorecard", "policy").groupby("noise"):
+        assert card.lost_best["DATS"] < 0.03 and below(card.loc["Plain TS"], card.loc["DATS"])
+        assert all(
+            overlap(card.loc["Guarded DATS"], card.loc[x]) for x in ("Guarded TS", "Plain TS")
+        )
 
 
 def test_chapter_10_on_speed():  # also the README, the report and the front page
@@ -152,6 +193,9 @@ def test_chapter_10_on_speed():  # also the README, the report and the front pag
     dats, warm = table.loc["DATS"], table.loc[WARM]
     assert [overlap(dats.loc[key], warm.loc[key], "time") for key in dats.index] == [True] * 12
     assert dats.time[HIGH].idxmax() == warm.time[HIGH].idxmax() == (0.7, 0.01)
+    curves = committed("readings_stopping", "noise", "policy").loc[HIGH]
+    at_95 = curves[abs(curves.stop_at - 0.95) < 0.001].stop_time
+    assert at_95[WARM] < at_95["DATS"] < at_95["TS, pooled sd"]  # which has κ = 1
     for sd in LOW, MIDDLE:
         assert 3 * dats.time[sd, 0.7, 0.01] < table.time["TS, own sds", sd, 1, 0]
 

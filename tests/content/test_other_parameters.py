@@ -60,7 +60,7 @@ def test_the_planner_gives_the_power_for_the_arm_that_it_names(order):
 def test_the_planner_names_one_arm_whatever_their_order():
     for order in itertools.permutations([0.15, 0.25]):
         chapter = run_until("09", "needed", rates=dict(zip("abc", [0.2, *order], strict=True)))
-        assert chapter.p1 == chapter.planned.means[chapter.named] == 0.25
+        assert chapter.mu1 == chapter.planned.means[chapter.named] == 0.25
 
 
 def test_one_number_of_arms_is_drawn_as_points():

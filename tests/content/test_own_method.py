@@ -72,7 +72,7 @@ def test_the_worked_example_puts_a_method_on_the_papers_figures(tmp_path):
     assert drawn[MINE.name] == pytest.approx(expected, rel=1e-5)
     arms = Gaussian([0.0, -0.05, 0.15, 0.02, 0.28, 0.2], 1.28)
     expected = simulate(DATS(warmup=60, power=0.75), arms, 300, 2).runs.regret.mean()
-    for name in ("semisynthetic_warmup", "semisynthetic_headline", "sensitivity_reconstructed"):
+    for name in ("semisynthetic_reconstructed", "sensitivity_reconstructed"):
         last = table(name).query("policy == 'Ours'").regret.iloc[-1]
         assert last == pytest.approx(expected, rel=1e-5)
     for name in ("semisynthetic_table", "sensitivity_table", "synthetic_averages"):

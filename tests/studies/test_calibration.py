@@ -9,13 +9,14 @@ from paperlib import (
     RandomGaussian,
     Thompson,
     Uniform,
-    contrasts,
     estimate,
     simulate,
 )
 from paperlib.logs.analysis.comparisons import quality
 from paperlib.studies import calibration
-from paperlib.studies.rounds import best_lost_at
+from paperlib.studies.rounds import best_lost_at, stops_at
+
+LEVELS = [0.7, 0.9, 0.99]
 
 
 def test_coverage_counts_dropped_arms_and_sets_those_without_an_interval_apart():
@@ -28,11 +29,20 @@ def test_coverage_counts_dropped_arms_and_sets_those_without_an_interval_apart()
     assert found.covers == pytest.approx(covered.sum() / np.isfinite(low).sum())
 
 
-def test_false_winners_are_the_contrasts_that_exclude_zero():
-    result = simulate(Uniform(), Gaussian([0, 0], 1), 100, runs=60)
-    p_values = [contrasts(result.log(run), 0, method="dr").p_value.iloc[0] for run in range(60)]
-    found = calibration.false_winners(result).loc["DR", "false_winner"]
-    assert found == np.mean(np.array(p_values) < 0.05) != 0
+def test_the_misses_are_those_of_the_intervals_that_estimate_gives():
+    result = simulate(Thompson(gamma=0.1), Gaussian([0, 0], 1), 100, runs=60)
+    tables = pd.concat(estimate(result.log(run), "adr") for run in range(60))
+    found = calibration.misses(result, ["adr"]).loc["ADR", ["bias", "below", "above", "width"]]
+    each = tables.estimate, tables.high < 0, tables.low > 0, tables.high - tables.low
+    assert found.tolist() == pytest.approx([x.mean() for x in each]) and found.all()
+
+
+def test_the_stops_at_a_threshold_are_those_of_a_simulation_with_that_threshold():
+    for policy in DATS(0.1, warmup=10), Thompson("per_arm"):
+        results = [simulate(policy, Gaussian([0, 0.4, 0.5], 1), 400, 30, stop_at=x) for x in LEVELS]
+        times, wrong = stops_at(results[0], LEVELS)
+        assert times.T.tolist() == [each.runs.stop_time.tolist() for each in results]
+        assert wrong.T.tolist() == [each.metrics.stopped_wrong.tolist() for each in results]
 
 
 def test_a_sample_average_claims_its_real_error():
@@ -116,8 +126,6 @@ def test_arms_that_draw_their_means_are_held_against_each_runs_own():
     tested = quality(result).iloc[0]
     # The gap is N(0, 2), and its estimate has the standard error 0.14.
     assert (tested.covers, tested.power) == pytest.approx((0.95, 0.42), abs=0.06)
-    with pytest.raises(ValueError, match="give them equal means"):
-        calibration.false_winners(result)
 
 
 @pytest.mark.parametrize("means", [[0.3, 0.3, 0], [0, 0.3, 0.3]])

@@ -31,9 +31,16 @@ def test_a_row_has_its_variants_beneath_and_a_link_to_its_evidence():
     verdict = Verdict("Wins", "B.2", [FAILS], "a", remark="Few.", beneath={"if warm": [UNCLEAR]})
     row = verdict.row() | {"links": ["03_a.ipynb#b"]}
     assert "if warm, inconclusive" in row["evidence"]
-    assert verdicts.as_markdown([row], "x/").splitlines()[-1] == (
-        "| Wins | B.2 | **not reproduced** | Few. See [chapter 03](x/03_a.ipynb#b). |"
+    assert (
+        verdicts.as_markdown([row], "x/")
+        .splitlines()[2]
+        .endswith("| Few. See [chapter 03](x/03_a.ipynb#b). |")
     )
+
+
+def test_a_verdict_shows_the_condition_that_decides_it():
+    for conditions, label in ([HOLDS, FAILS, UNCLEAR], "b "), ([UNCLEAR, HOLDS], "c "):
+        assert Verdict("", "", conditions, "").row()["verdict_by"].startswith(label)
 
 
 def test_each_row_keeps_its_own_verdicts_and_one_without_a_second_gets_a_dash():
@@ -42,12 +49,15 @@ def test_each_row_keeps_its_own_verdicts_and_one_without_a_second_gets_a_dash():
         Verdict("Wins", "B.2", [FAILS], "", closest=[HOLDS]).row(),  # as in an older folder
         Verdict("Grows", "A.2", [], "", beneath={"if bold": [FAILS]}, proved_for="κ₂").row(),
     ]
+    fails = "**not reproduced** (b -3.000 [-4.960, -1.040], claimed above 0)"
     assert verdicts.as_markdown(rows).splitlines() == [
         "| Claim | Source | Our default reading | Closest reading |",
         "| --- | --- | --- | --- |",
-        "| Wins | B.2 | **not reproduced** | **inconclusive** |",
-        "| Wins | B.2 | **not reproduced** | **reproduced** |",
+        f"| Wins | B.2 | {fails} | **inconclusive** (c -1.000 [-2.960, 0.960], claimed below 0) |",
+        f"| Wins | B.2 | {fails} | **reproduced** (a -3.000 [-4.960, -1.040], claimed below 0) |",
         "| Grows | A.2 | **proved for κ₂** | – |",
+        "",
+        verdicts.NUMBERS_HELP,
         "",
         verdicts.CLOSEST_HELP,
     ]

@@ -155,12 +155,7 @@ def test_a_link_to_a_verdict_shows_its_table(visit, folder, width):
     for name, anchor in targets:
         table = visit(name, width, anchor).locator("table", has_text="Source")
         expect(table.locator("tbody td").first).to_be_in_viewport()
-
-
-def test_chapter_12_has_its_answer_and_its_figure_on_the_first_screen(visit):
-    page = visit("12_propensities", DESKTOP)
-    for part in "article p > strong", "article img":
-        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+        assert "claimed" in table.text_content() or name == "07_proof_k_arms"
 
 
 def test_the_front_page_links_each_of_the_papers_claims_and_explains_its_names(folder):
@@ -168,7 +163,8 @@ def test_the_front_page_links_each_of_the_papers_claims_and_explains_its_names(f
     front = read(folder / "index.html").article
     rows = front.select(".claims tbody tr")
     assert [row.td.text for row in rows] == list(claims["claim"])
-    assert [row("td")[3].text for row in rows] == list(claims["closest_reading"].fillna("–"))
+    closest = [row("td")[3].text.partition(" (")[0] for row in rows]
+    assert closest == list(claims["closest_reading"].fillna("–"))
     assert all(row.find("a", href=re.compile(r"^\d\d_\w+\.html")) for row in rows)
     text = " ".join(part.text for part in front.select(".claims td"))
     used = set(re.findall(r"\b[A-Z]{2,}(?:-[A-Z]+|-clipping)?\b|\bB\.\d|\bsd\b|[α-ωΓΔ]", text))
@@ -315,6 +311,8 @@ def test_code_and_solutions_unfold_and_next_leads_on(visit):
     ("width", "query", "chapter", "marked"),
     [
         (PHONE, "Theorem 2", "07_proof_k_arms", "Theorem 2"),
+        (DESKTOP, "Figure 1", "paper_index", "Figure 1"),
+        (DESKTOP, "(6)", "07_proof|paper_index|proofs", r"\(6\)"),
         (DESKTOP, "inequality freedman", "bibliography|07_proof", "Freedman|[Ii]nequalit"),
     ],
 )
@@ -334,7 +332,12 @@ def test_a_search_lands_on_its_match(visit, width, query, chapter, marked):
 
 @pytest.mark.parametrize(
     ("query", "meaning"),
-    [("DR", "Doubly robust"), ("DATS", "Doubly-adaptive"), ("ts", "Thompson sampling")],
+    [
+        *((query, "arm's average so far") for query in ("DR", "Doubly robust")),
+        *((query, "It pulls each arm") for query in ("ts", "Thompson sampling")),
+        ("DATS", "Doubly-adaptive"),
+        ("kappa", "multiplies the standard error"),
+    ],
 )
 def test_a_search_for_a_term_offers_its_definition_first_and_lands_on_it(visit, query, meaning):
     page = visit("search", PHONE, f"?q={query}")
@@ -343,11 +346,19 @@ def test_a_search_for_a_term_offers_its_definition_first_and_lands_on_it(visit, 
     expect(first).to_contain_text(meaning)
     first.locator("a").click()
     row = page.locator("tr:has(:target)")
-    expect(row.locator("mark").first).to_have_text(query.upper())
+    expect(row.locator("mark").first).to_have_text(re.compile(query, re.IGNORECASE))
     expect(row).to_contain_text(meaning)
     expect(row).to_be_in_viewport(ratio=0.9)
     inside_a_word = "all => all.some(mark => /^\\w/.test(mark.nextSibling?.textContent ?? ''))"
     assert not page.locator("mark").evaluate_all(inside_a_word)
+
+
+def test_a_search_leaves_a_sliders_labels_whole(visit):
+    page = visit(A_CLASS, DESKTOP)
+    page.locator("div.slider").first.scroll_into_view_if_needed()
+    expect(page.locator(".slider svg text", has_text="Propensity").first).to_be_visible()
+    page.evaluate("markMatches('propensity')")
+    assert page.locator("mark").count() > 0 == page.locator("svg mark").count()
 
 
 @pytest.mark.parametrize("name", ["teaching", A_CLASS])

@@ -14,7 +14,7 @@ HEAD = (
     # figures lack, or files that we do not ship. So the book keeps to the storage of its own tab.
     '<script>Object.defineProperty(window, "localStorage", { value: sessionStorage })</script>'
 )
-NUMBERED = r"\b(?:theorem|lemma|figure|exercise) \d+"
+NUMBERED = r"\b(?:theorem|lemma|figure|exercise) \d+|\(\d\)"
 SEARCH = rf"""
 var splitQuery = (query) => query.match(/{NUMBERED}|[\p{{L}}\d_]+/giu) ?? [];
 Scorer.score = ([page, , , , score]) => score + /^\d/.test(page);  // a chapter wins a tie

@@ -33,10 +33,10 @@ function markMatches(query) {
   const article = document.querySelector("article");
   const texts = [];
   for (const walker = document.createTreeWalker(article, NodeFilter.SHOW_TEXT); walker.nextNode(); ) {
-    if (!walker.currentNode.parentElement.closest("script, .math")) texts.push(walker.currentNode);
+    if (!walker.currentNode.parentElement.closest("script, svg, .math, .slider")) texts.push(walker.currentNode);
   }
-  const words = splitQuery(query.toLowerCase());
-  const stems = words.filter((word) => word.length > 3).map((word) => new Stemmer().stemWord(word));
+  const words = splitQuery(query.toLowerCase()).map((word) => word.replace(/[()]/g, "\\$&"));
+  const stems = words.filter((word) => /^\w{4}/.test(word)).map((word) => new Stemmer().stemWord(word));
   // Whole words only, or a search for DR would land on "drift".
   const whole = (pattern) => new RegExp(`(?<![\\p{L}\\d])(${pattern})(?![\\p{L}\\d])`, "giu");
   const phrase = whole(words.join("\\W+"));
