@@ -57,6 +57,7 @@ def test_chapter_01_after_a_bandit():  # also the README
     table = committed("toy_after_a_bandit", "estimator")
     times = table / table.loc["Sample average"]
     assert [times.bias["ADR"], times.width["ADR"]] == pytest.approx([0.5, 1.1], abs=0.06)
+    assert (table.below + table.above).idxmax() == "Sample average"
     assert times.width["DR"] > 1.4 and table.bias_low["DR"] < 0 < table.bias_high["DR"]
     extra = table.below - 0.025
     assert extra["Sample average"] > 0.025 and extra["ADR"] < extra["Sample average"] / 4
@@ -72,9 +73,10 @@ def test_chapter_03_with_the_same_start():  # also the README, the report and th
     for (start, _), rows in table.groupby(["start", "noise"]):
         ts, dats, dr, ipw = (rows.xs(x, level="policy").iloc[0] for x in FOUR)
         assert below(ts, dats) and dats.regret < min(dr.regret, ipw.regret)
+        assert ts.time_to_correct_stop < dats.time_to_correct_stop
         if start not in ("0", "6"):
             assert below(dats, dr) and below(dats, ipw)
-            assert dats.regret < 2.25 * ts.regret and dats.lost_best < 0.1
+            assert 1.15 < dats.regret / ts.regret < 2.25 and dats.lost_best < 0.1
     assert table.lost_best["0", HIGH, "DATS"] > 0.4
 
 
@@ -82,6 +84,7 @@ def test_chapter_03_under_the_closest_reading():  # also the report
     table = committed("semisynthetic_closest", "noise", "policy")
     pairs = {sd: (table.loc[sd, "DATS"], table.loc[sd, "TS, own sds"]) for sd in SDS}
     assert below(*pairs[LOW]) and overlap(*pairs[MIDDLE]) and overlap(*pairs[HIGH])
+    assert below(table.loc[LOW, "DATS"], table.loc[LOW, "UCB"])
     assert all(below(*pair, "time_to_correct_stop") for pair in pairs.values())
 
 
@@ -98,6 +101,7 @@ def test_chapter_04():
     small, large = (table.loc[f"DATS-clipping, δ = {delta}"] for delta in (0.001, 0.02))
     assert below(large, small, "stop_time") and 0.22 < large.stopped_wrong < 0.28
     assert below(table.loc["DATS, γ = 0.01"], table.loc["TS"], "stop_time")
+    assert round(table.regret["DATS, γ = 0.1"] / table.regret["TS-DR, γ = 0.1"], 1) == 0.8
     moves = committed("sensitivity_ranges", "variant", "policy").estimate["closest reading"]
     assert moves["DATS"] < moves["TS-DR"] / 3
     assert moves["TS-DR"] < moves["DATS-clipping"] < moves["TS-IPW"]
@@ -125,9 +129,14 @@ def test_chapter_05_on_other_arms():  # also the README and the report
     assert table.regret.xs("Far apart", level="arms").idxmin() == (0.7, "DATS")
     assert (ts[time] < dats[time])[["Effort", "E-mail"]].all()
     assert below(dats, ts, time)[["Rare purchases", noisy]].all()
-    for name, rows in table.drop("Far apart", level="arms").reset_index().groupby("arms"):
-        best = (rows[rows.policy.str.startswith(x)].nsmallest(1, time) for x in ("TS,", "DATS"))
-        assert overlap(*(each.iloc[0] for each in best), time), name
+    quickest = table[time].unstack("policy").groupby("arms").min()
+    longer = quickest["DATS"] / quickest[["TS, pooled sd", "TS, own sds"]].min(axis=1)
+    assert (longer[["Effort", "E-mail"]] > 1.25).all()
+    assert longer.drop(["Effort", "E-mail"]).between(0.9, 1.1).all()
+    poor = "A poor arm is noisy"
+    assert round(dats.regret[poor] / ts.regret[poor]) == 3
+    assert below(dats, ts, "stopped_wrong")[[poor, noisy]].all()
+    assert list(dats.index[~below(dats, dr)]) == ["Charity"]
 
 
 def test_chapter_07_gives_both_slopes():
@@ -211,6 +220,7 @@ def test_chapter_10_on_regret():  # also the report
     ).all()
     cost = [each.xs(0.1, level="gamma") - each.xs(0.01, level="gamma") for each in (dats, warm)]
     assert (cost[0] < cost[1]).all(axis=None)
+    assert (dats < warm).xs(0.1, level="gamma")[[LOW, MIDDLE]].all(axis=None)
 
     ladder = committed("readings_ladder", "step", "sd").regret
     assert (ladder["No warm-up"] / ladder["TS with known sd"]).between(1.9, 2.6).all()

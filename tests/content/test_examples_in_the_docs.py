@@ -57,7 +57,7 @@ def test_each_claim_is_scored_once():
 def test_the_index_has_every_numbered_part_of_the_supplement_and_its_functions_exist():
     rows = [line.split("|") for line in PAGES["paper_index.md"].splitlines() if line[:1] == "|"]
     parts = [row[1].strip() for row in rows]
-    numbered = [part for part in parts if re.fullmatch(r"\(\d\)|Lemma \d|.*Figure \d", part)]
+    numbered = [part for part in parts if re.fullmatch(r"\(\d\)|Lemma \d|B.*Figure \d", part)]
     assert [part[-3:] for part in numbered] == [
         *("a 1", "a 2", "(2)", "(3)", "(4)", "(5)", "(6)", "(7)", "a 3", "(8)", "e 3", "e 4")
     ]
