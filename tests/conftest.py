@@ -8,10 +8,13 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from jupyter_client import KernelManager
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 os.environ["MPLBACKEND"] = "agg"  # tests open no windows
 os.environ["PAPERLIB_CACHE"] = "off"  # the tests of the cache give it a folder
+# Over TCP, another worker can take a port that a kernel was about to use, and that kernel dies.
+KernelManager.transport.default_value = "ipc" if os.name == "posix" else "tcp"
 
 PARAMETERS = """seed = 0
 runs = 512  # a comment with an = in it
@@ -37,7 +40,7 @@ class Checkout:
         (root / "notebooks").mkdir(parents=True)
         (root / "pyproject.toml").write_text('[project]\nname = "paperlib"\n')
         (root / "README.md").write_bytes(
-            b"# Top\n<!-- claims:start -->\n<!-- claims:end -->\nEnd\n"
+            b"# What we found\n<!-- claims:start -->\n<!-- claims:end -->\nEnd\n"
         )
         shutil.copy(Path(__file__).parents[1] / "requirements.txt", root)
 

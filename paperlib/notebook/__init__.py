@@ -7,13 +7,15 @@ report.save()
 
 import copy
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
+from IPython.display import Markdown, display
 
 from paperlib.escaping import as_code
-from paperlib.notebook import job, keyboard, parameters, unattended
+from paperlib.notebook import job, keyboard, limits, parameters, unattended
 from paperlib.notebook.job import Job, Options
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
@@ -24,6 +26,10 @@ from paperlib.plots.style import use_style
 from paperlib.simulation import cache
 
 __all__ = ["Report", "as_code", "start"]
+HINT = (
+    "Run by hand, this notebook writes no file. To get its results as files, save it, and run "
+    "`paperlib reproduce {}` in its folder. If its file has another name, give that name."
+)
 
 
 def start(
@@ -39,10 +45,15 @@ def start(
     """
     matplotlib.rcdefaults()  # a personal matplotlibrc must not change the figures
     use_style()
+    # It is the same however the notebook is run, since nbval compares one run with another.
+    display(Markdown(HINT.format(shlex.quote(f"{name}.ipynb"))), metadata={"paperlib_hint": True})
     if stage := os.environ.get(job.RUN_VARIABLE):
-        return _start_saving(Path(stage), *job.get(Path(stage)), namespace, quick or {}, as_given)
+        run, options = job.get(Path(stage))
+        if not run.is_ours:  # an edited copy of one of our chapters is a changed run of it
+            run = run._replace(defaults=parameters.as_stored(run.cell, parameters.recorded(name)))
+        return _start_saving(Path(stage), run, options, namespace, quick or {}, as_given)
     if unattended.is_unattended():
-        run, place = unattended.job(name, namespace, quick or {}), unattended.stage()
+        run, place = unattended.job(name, namespace, quick or {}, as_given), unattended.stage()
         report = _start_saving(place, run, Options(fresh=True), namespace, quick or {}, as_given)
         report.on_save = unattended.publisher(name, place, namespace)
         return report
@@ -69,6 +80,8 @@ def _start_saving(
     if values.get("quick"):
         values |= {key: sizes[key] for key in sizes if key not in [*run.overrides, *changed]}
         changed = parameters.changes(values, defaults | sizes)
+    if parameters.recorded(name):
+        limits.check(values)
     namespace.update(values)
 
     use_workers(options.jobs, options.scheduler)

@@ -12,6 +12,7 @@ paper.tex                 with --paper, a document of all the figures and tables
 """
 
 import hashlib
+import itertools
 import json
 import os
 import sys
@@ -35,6 +36,31 @@ def executed(notebook: str) -> list[str]:
 def is_recorded(folder: Path) -> bool:
     """Whether we can tell our own files in `folder`."""
     return is_committed(folder) or (folder / DIGESTS).is_file()
+
+
+def adopt(folder: Path) -> None:
+    """Take up results that have lost their digests, or never had any.
+
+    We cannot tell whether they were edited, so a copy of them is kept before any is replaced.
+    """
+    if is_recorded(folder) or not (made := manifests.read(folder)):
+        return
+    names = {*INDEXES, *PAPER_INDEXES, ".gitignore", *_book(folder)}
+    for notebook, manifest in made.items():
+        names |= {*manifests.files(notebook, manifest), *executed(notebook)}
+    found = {
+        name: (folder / name).read_bytes() for name in sorted(names) if (folder / name).is_file()
+    }
+    for name in {"README.md", ".gitignore"} & found.keys():
+        if gallery.MARK.encode() not in found[name]:  # it is the user's own
+            del found[name]
+    kept = next(x for n in itertools.count(1) if not (folder / (x := f"earlier-{n}")).exists())
+    digests = json.dumps({name: _digest(data) for name, data in found.items()}, indent=0)
+    with writing.locked(folder):
+        writing.change(folder, {f"{kept}/{name}": data for name, data in found.items()})
+        writing.change(folder, {DIGESTS: digests.encode()})
+    message = f"{folder} had no record of its files, so a copy of its results is now in {kept}/."
+    print(message, file=sys.__stderr__)
 
 
 def refuse_foreign(folder: Path, names: Iterable[str]) -> None:
@@ -110,13 +136,18 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
+def _matches(data: bytes, digest: str | None) -> bool:
+    """On Windows, git may have given a text file other line ends."""
+    return digest in (_digest(data), _digest(data.replace(b"\r\n", b"\n")))
+
+
 def _foreign(folder: Path, names: Iterable[str]) -> set[str]:
     """Those of `names` that are taken by something other than a file as we wrote it."""
     digests, all_ours = read_json(folder / DIGESTS), is_committed(folder)
     found = set()
     for name in names:
         path = folder / name
-        is_ours = path.is_file() and (all_ours or digests.get(name) == _digest(path.read_bytes()))
+        is_ours = path.is_file() and (all_ours or _matches(path.read_bytes(), digests.get(name)))
         if path.parent.is_file():
             found.add(path.parent.relative_to(folder).as_posix())
         elif os.path.lexists(path) and not is_ours:

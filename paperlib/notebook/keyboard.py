@@ -4,20 +4,15 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from IPython import get_ipython
-from IPython.display import Markdown, display
 
-from paperlib.notebook import parameters
+from paperlib.notebook import limits, manifests, parameters
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
 
-NO_HINT = "PAPERLIB_NO_HINT"  # for nbval on our notebooks, whose outputs are from `reproduce`
-HINT = (
-    "To get the results as files, save this notebook. Then, in a terminal, run "
-    "`paperlib reproduce FILE.ipynb` with the name of this file."
-)
 MOVED = (
     "The parameters were changed in this kernel, and are now: {}. Cells that have not run since "
     "still hold the old values."
@@ -30,7 +25,8 @@ def follow(
     name: str, namespace: Values, sizes: Values, as_given: Sequence[str]
 ) -> Callable[[], str]:
     """Settle the parameters, now and whenever their cell runs. Returns what gives their note."""
-    defaults = parameters.recorded(name)
+    cell, injected = _of_the_run_under_test()
+    defaults = cell | parameters.recorded(name)
     held: dict[str, list[str]] = namespace.setdefault(HISTORY, {}).setdefault(name, {})
 
     def present() -> Values:
@@ -49,7 +45,7 @@ def follow(
     def settle() -> None:
         namespace.update({k: v for k, v in present().items() if k not in as_given})
         if namespace.get("quick"):
-            edited = parameters.changes(present(), defaults)
+            edited = [*injected, *parameters.changes(present(), defaults)]
             namespace.update({key: sizes[key] for key in sizes if key not in edited})
         remember()
 
@@ -68,11 +64,23 @@ def follow(
         return parameters.note(is_quick, changed, 80)
 
     settle()
+    ours = parameters.recorded(name).items()
+    limits.check({key: namespace[key] for key, x in ours if type(namespace.get(key)) is type(x)})
     if shell := get_ipython():
         while _listeners:
             shell.events.unregister("post_run_cell", _listeners.pop())
         shell.events.register("post_run_cell", after_cell)
         _listeners.append(after_cell)
-    if NO_HINT not in os.environ:
-        display(Markdown(HINT))
     return note
+
+
+def _of_the_run_under_test() -> tuple[Values, Values]:
+    """The parameters cell and the injected values of the stored run that nbval is repeating.
+
+    It must get the labels that it had then. pytest names the file, and nbval works in its folder.
+    """
+    path = Path(Path(os.environ.get("PYTEST_CURRENT_TEST", "").partition("::")[0]).name)
+    if path.suffix == ".ipynb" and path.is_file():
+        for source in manifests.code_cells(path, "injected-parameters"):
+            return parameters.in_cell(path), parameters.literals(source)
+    return {}, {}

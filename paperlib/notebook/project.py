@@ -75,6 +75,10 @@ def choose_notebooks(names: Sequence[str]) -> list[Path]:
             chosen.add(file)
         elif key in known and Path(name).parent.name in ("", "notebooks"):
             chosen.add(known[key])
+        elif file.suffix == ".ipynb":  # its namesake among ours would be another notebook
+            meant = root() / "notebooks" / file.name
+            advice = f"did you mean {meant}?" if meant.is_file() else "give its path"
+            raise RunError(f"there is no file {name!r} in {Path.cwd()}; {advice}")
         else:
             advice = f"{suggest(key, topics)}, or give the path of a .ipynb file. {ADVICE}"
             raise RunError(f"there is no notebook {name!r}; {advice}")

@@ -14,7 +14,7 @@ from IPython.display import Markdown, display
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from paperlib.escaping import as_code, has_labels, short_number, to_csv, to_latex
+from paperlib.escaping import as_code, has_labels, short_number, to_csv
 from paperlib.notebook import manifests
 from paperlib.notebook.gallery import as_json
 from paperlib.notebook.manifests import Manifest
@@ -45,6 +45,7 @@ class Report:
         """With a `paper_note`, the results are for a paper, whose captions end with that note."""
         self._notebook, self._stage, self._note = notebook, stage, note
         self._for_paper, self._is_saved = paper_note is not None, False
+        self._saved: dict[str, Any] = {}
         self.on_save: Callable[[], None] | None = None
         self._manifest = Manifest(
             note=self.note, parameters=parameters or {}, figures={}, tables={}, claims=[]
@@ -86,7 +87,10 @@ class Report:
         alt = words.describe(figure)
         is_paper = self._for_paper
         if is_paper and (title := paper.fit(figure)):
-            caption = words.as_sentences(title).replace("\\$", "$") + f". {caption}"
+            *heading, size = title.splitlines()
+            if size.removesuffix(", 95% bands") in caption:  # as a study's title repeats it
+                title = "\n".join([*heading, "With 95% bands"] if "95%" in size else heading)
+            caption = f"{words.as_sentences(title)}. ".replace("\\$", "$") * bool(title) + caption
         if is_paper and QUICK_NOTE in self.note:  # any other change is in the caption alone
             figure.suptitle(QUICK_NOTE, fontsize=paper.SIZE, in_layout=True, color=RED)
         png, pdf = _render(figure, tight=not is_paper, stamp="" if is_paper else self.note)
@@ -110,7 +114,7 @@ class Report:
         """Save a table as CSV, and show it or else `shown`, a form that is easier to read."""
         self._refuse_bad(name, table)
         shown = table if shown is None else shown
-        tex = {"tex": to_latex(shown)} if self._for_paper else {}
+        tex = {"tex": paper.table(shown)} if self._for_paper else {}
         self._save("tables", name, caption, one_run, "", csv=to_csv(table), **tex)
         _show(shown, name)
         self.say(f"{caption} {as_code(self.note)}" if self.note else caption)
@@ -130,12 +134,12 @@ class Report:
 
         Elsewhere their notes link to the section of this notebook that is headed `section`.
         """
-        rows = [verdict.row() for verdict in verdicts]
+        note = self.note  # the closest reading would pass over whatever was changed
+        rows = [(each._replace(closest=()) if note else each).row() for each in verdicts]
         slug = quote(section.replace(" ", "-"), safe=":,?'")  # as JupyterLab names a heading
         links = [f"{self._notebook}.ipynb#{slug}"] if section else []
         self._manifest["claims"] += [row | {"links": links} for row in rows]
         self._write({})
-        note = self.note
         table = as_markdown(rows, is_default=not note)
         self.say(f"{table}\n\n{as_code(note)}" if note else table)
 
@@ -156,7 +160,10 @@ class Report:
         alt: str,
         **files: str | bytes,
     ) -> None:
-        manifest = self._manifest
+        manifest, numbers = self._manifest, (kind, name, files["csv"])
+        # By hand nothing is saved, and a cell may well be run again with other numbers.
+        if self._stage and self._saved.setdefault(name.lower(), numbers) != numbers:
+            raise RunError(f"two results are named {name!r}, and one would be lost; rename one")
         manifest[kind][name] = caption
         if alt:
             manifest.setdefault("alts", {})[name] = alt

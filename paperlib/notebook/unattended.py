@@ -1,11 +1,14 @@
 """A run by bare papermill, which tells its kernel neither which file it runs nor what it set."""
 
+import ast
 import atexit
+import io
+import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from IPython import get_ipython
@@ -28,18 +31,22 @@ def is_unattended() -> bool:
     return request.get("allow_stdin") is False and request.get("store_history", True)
 
 
-def job(name: str, namespace: Values, sizes: Values) -> Job:
+def job(name: str, namespace: Values, sizes: Values, as_given: Sequence[str]) -> Job:
     """What `reproduce` would have planned, from the notebook's file if one has this name."""
     path = project.find_notebook(name)
     written = [cell.strip() for cell in manifests.code_cells(path)]
     added = [x for x in _history() if x.startswith(INJECTED) and x.strip() not in written]
+    overrides: Values = {}
     if path:
         defaults, given = parameters.defaults(path), parameters.literals("\n".join(added))
         words = {*re.findall(r"\w+", "\n".join(written)), *PATHS}
         place = f"{path} (a copy must give notebook.start its own name)"
         if defaults:
             parameters.refuse_unknown([key for key in given if key not in words], defaults, place)
-        parameters.refuse_changes({} if SETTLED in namespace else given, namespace)
+        if SETTLED not in namespace:
+            parameters.refuse_changes(given, namespace)
+        for key in (given.keys() & defaults.keys()) - {*as_given}:
+            namespace[key] = overrides[key] = parameters.convert(key, given[key], defaults[key])
     else:  # we take the parameters cell to be the one that sets quick, out or a size
         cells = [parameters.assignments(cell).keys() for cell in _history()]
         cells = [cell for cell in cells if cell & {*parameters.CONTROLS, *sizes}][:1]
@@ -47,7 +54,7 @@ def job(name: str, namespace: Values, sizes: Values) -> Job:
         values = {key: namespace[key] for key in names if key in namespace and key not in PATHS}
         defaults = {key: value for key, value in values.items() if parameters.is_plain(value)}
         defaults |= {"quick": False, "out": ""}
-    return Job(Path(f"{name}.ipynb"), "", defaults, cell=defaults, overrides={})
+    return Job(Path(f"{name}.ipynb"), "", defaults, cell=defaults, overrides=overrides)
 
 
 def _history() -> list[str]:
@@ -66,14 +73,14 @@ def publisher(name: str, staged: Path, namespace: Values) -> Callable[[], None]:
     """What `report.save()` is to do. Whatever would stop it is said now, as far as we can tell."""
     out = namespace.get("out")
     path, target = project.find_notebook(name), project.scratch_folder(out)
+    folder.adopt(target)
     folder.refuse_foreign(target, manifests.files(name, manifests.expected(path)))
     skipped = manifests.code_cells(path, "skip-execution")
     cells = _own_code([cell for cell in manifests.code_cells(path) if cell not in skipped])
-    if not (cells and ".save()" in cells[-1]):
+    if not (cells and _calls_save(cells[-1])):
         if path and out:
             raise RunError(f"{path.name} {NEEDS_SAVE}; add that cell to get them in {out}")
-        # papermill does not show a cell's output in the terminal.
-        print(f"paperlib: {name} {NEEDS_SAVE}.", file=sys.__stderr__, flush=True)
+        _tell_the_terminal(f"paperlib: {name} {NEEDS_SAVE}.")
 
     def publish() -> None:
         if hasattr(sys, "last_value"):  # the last error that a cell raised
@@ -88,9 +95,22 @@ def publisher(name: str, staged: Path, namespace: Values) -> Callable[[], None]:
         if not path:
             _refuse_to_remove(name, staged, target)
         folder.publish(target, name, staged)
-        print(f"The results are in {out or project.SCRATCH}")
+        _tell_the_terminal(f"The results are in {out or project.SCRATCH}")
 
     return publish
+
+
+def _calls_save(source: str) -> bool:
+    return any(getattr(node, "attr", "") == "save" for node in ast.walk(ast.parse(source)))
+
+
+def _tell_the_terminal(message: str) -> None:
+    """papermill shows no cell's output there, and nbval would miss one that only papermill gets."""
+    try:
+        terminal = sys.stderr.fileno()
+    except io.UnsupportedOperation:  # the kernel has left the real one in its place
+        terminal = 2
+    os.write(terminal, f"{message}\n".encode())
 
 
 def _own_code(cells: list[str]) -> list[str]:

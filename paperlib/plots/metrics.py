@@ -43,7 +43,7 @@ def readable(table: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
             text, *ends = (_rounded(each, like=value) for each in (value, low, high))
         return text if pd.isna([low, high]).any() else f"{text} ({ends[0]}–{ends[1]})"
 
-    return pd.DataFrame({TITLES[m]: table.apply(cell, axis=1, metric=m) for m in metrics})
+    return pd.DataFrame({TITLES.get(m, m): table.apply(cell, axis=1, metric=m) for m in metrics})
 
 
 def _rounded(number: float, like: float) -> str:

@@ -1,10 +1,15 @@
-"""Fitting a finished figure to the page of a paper."""
+"""Fitting a finished figure or table to the page of a paper."""
 
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from paperlib.escaping import has_labels, short_number, to_latex
+from paperlib.plots.metrics import readable
+
 WIDTH, MOST_HEIGHT = 5.5, 7.5  # inches; NeurIPS's text block, with room for a caption
 SIZE = 8.0  # points
+LETTERS_ACROSS = 100  # in a table at that size
 LOOK = dict.fromkeys(["font.size", "legend.fontsize", "xtick.labelsize", "ytick.labelsize"], SIZE)
 LOOK |= dict.fromkeys(["axes.labelsize", "axes.titlesize", "legend.title_fontsize"], SIZE)
 LOOK |= {"lines.linewidth": 1.1, "axes.linewidth": 0.7}
@@ -42,3 +47,31 @@ def fit(figure: Figure) -> str:
         )
     figure.set_figheight(min(figure.get_figheight(), MOST_HEIGHT))
     return title
+
+
+def table(numbers: pd.DataFrame) -> str:
+    """LaTeX with each interval beside its number, in several parts if it is too wide for one."""
+    ends = {
+        x: [f"{x}_low", f"{x}_high"] for x in numbers if {f"{x}_low", f"{x}_high"} <= {*numbers}
+    }
+    shown = numbers.drop(columns=sum(ends.values(), []))
+    for name, column in zip(ends, readable(numbers, [*ends]).items(), strict=True):
+        shown = shown.assign(**{name: column[1]}).rename(columns={name: column[0]})
+
+    def width(column: pd.Series) -> int:
+        cells = (short_number(x) if isinstance(x, float) else str(x) for x in column)
+        return 3 + max(len(str(column.name)), *map(len, cells))
+
+    labels = shown.index.to_frame().items() if has_labels(shown) else []
+    room = left = LETTERS_ACROSS - sum(width(column) for _, column in labels)
+    parts: list[list[int]] = [[]]
+    for position, (_, column) in enumerate(shown.items()):
+        if width(column) > left and parts[-1] and has_labels(shown):
+            parts, left = [*parts, []], room
+        parts[-1].append(position)
+        left -= width(column)
+    tabulars = [to_latex(shown.iloc[:, part]) for part in parts]
+    stacked = "\\\\ \\noalign{\\medskip}\n".join(tabulars)
+    return (
+        f"\\begin{{tabular}}{{@{{}}l@{{}}}}\n{stacked}\\end{{tabular}}\n" if parts[1:] else stacked
+    )

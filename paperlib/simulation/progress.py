@@ -1,6 +1,5 @@
 """How far a simulation has got: a bar in a terminal or a notebook, and one line in a log."""
 
-import os
 import sys
 import threading
 import time
@@ -36,7 +35,9 @@ class _CellOutput:
 def bar(rounds: int) -> tqdm:
     look: dict[str, Any] = {"unit": " rounds", "unit_scale": True, "leave": False}
     if type(sys.stderr).__module__.startswith("ipykernel"):
-        look |= {"file": _CellOutput(), "disable": "TQDM_DISABLE" in os.environ}
+        # Under papermill or nbval nobody can type, and nobody is watching the cell.
+        request = sys.modules["IPython"].get_ipython().kernel.get_parent().get("content", {})
+        look |= {"file": _CellOutput(), "disable": request.get("allow_stdin") is False}
     elif not sys.stderr.isatty():
         look |= {"disable": True}
     return tqdm(total=rounds, delay=DELAY_SECONDS, **look)

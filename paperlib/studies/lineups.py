@@ -3,11 +3,12 @@
 import ast
 import pkgutil
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from paperlib import checks
-from paperlib.arms import Arms
+from paperlib.arms import Arms, Gaussian
 from paperlib.checks import RunError
 from paperlib.estimators import Estimator, Weighted
 from paperlib.policies import DATS, TSDR, TSIPW, UCB, DATSClipping, Kind, Policy, Thompson, kind_of
@@ -67,6 +68,39 @@ def tuned_ucb(betas: Sequence[float]) -> Tuned:
     return Tuned([UCB(float(beta)) for beta in checks.numbers("betas", betas)])
 
 
+def rivals(ts_sd: str, betas: Sequence[float], ts_policy: str, ucb_policy: str) -> dict[str, Entry]:
+    """The TS and then the UCB that DATS is judged against, by label. They may be a user's."""
+    chosen = {}
+    for family, (label, entry), references in [
+        ("TS", thompson(ts_sd), ts_policy),
+        ("UCB", ("UCB", tuned_ucb(betas)), ucb_policy),
+    ]:
+        if given := yours(references, f"{family.lower()}_policy"):
+            names = " or ".join(f"“{name.removeprefix('Yours: ')}”" for name in given)
+            label, entry = f"{family} {names}", Tuned(list(given.values()))
+        chosen[label] = entry
+    return chosen
+
+
+def is_theirs(label: str) -> bool:
+    return "“" in label
+
+
+def as_named(labels: Iterable[str]) -> str:
+    """Rivals as a claim names them: ours by their family, and a user's in full."""
+    return " and ".join(x if is_theirs(x) else x.partition(",")[0] for x in labels)
+
+
+def refuse_unplayable(references: str, parameter: str) -> None:
+    """Load a user's policies as a notebook's kernel would, from the working directory."""
+    sys.path.insert(0, "")
+    try:
+        for entry in yours(references, parameter).values():
+            kind_of(policy_for(entry, Gaussian([0, 1], 1)))
+    finally:
+        sys.path.remove("")
+
+
 def yours(references: str, parameter: str = "policy") -> dict[str, Any]:
     """`{label: object}` for text such as "Top-two=mine:TopTwo, paperlib:DATS(power=0.75)".
 
@@ -99,6 +133,21 @@ def yours(references: str, parameter: str = "policy") -> dict[str, Any]:
     return found
 
 
+def sweep_rivals(
+    both: Mapping[str, Entry],
+    scenarios: Mapping[Any, Arms],
+    runs: int,
+    policy_runs: int,
+    **setting: Any,
+) -> Study:
+    """Sweep what `rivals` gave. Only a user's heeds `policy_runs`."""
+    ts, ucb = (
+        sweep_yours({label: entry}, scenarios, runs, policy_runs * is_theirs(label), **setting)
+        for label, entry in both.items()
+    )
+    return ts | ucb
+
+
 def sweep_yours(
     policies: Mapping[str, Entry],
     scenarios: Mapping[Any, Arms],
@@ -113,7 +162,8 @@ def sweep_yours(
     """
     study, few = Study({}, names), min(runs, max(runs // SLOWER, FEWEST_RUNS))
     for label, entry in policies.items():
-        policy = policy_for(entry, next(iter(scenarios.values())))
+        first = entry.candidates[0] if isinstance(entry, Tuned) else entry
+        policy = policy_for(first, next(iter(scenarios.values())))
         is_quick = kind_of(policy) is not Kind.ONE_RUN
         count = checks.whole_number("policy_runs", policy_runs) or (runs if is_quick else few)
         study |= sweep({label: entry}, scenarios, runs=count, names=names, **setting)

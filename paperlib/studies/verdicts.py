@@ -11,6 +11,7 @@ With intervals that hold together at 95% (Bonferroni), the claim is
 A second verdict judges the same claim under the closest reading, which chapter 03 defines.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -20,10 +21,13 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from paperlib.checks import Floats
-from paperlib.studies.lineups import RECONSTRUCTED
+from paperlib.escaping import as_text
+from paperlib.studies.lineups import RECONSTRUCTED, as_named
 
 RESAMPLES = 400
+BARE_BAR = re.compile(r"(?<!\\)\|")
 ABSTRACT, B1, B2 = (f"NeurIPS 2021, {part}" for part in ("abstract", "B.1", "B.2"))
+CLOSEST_RIVALS = "TS, own sds", "UCB"
 NUMBERS_HELP = (
     "Beside each verdict stands the comparison that is least favourable to the claim, with its "
     "interval in square brackets."
@@ -77,7 +81,7 @@ def ahead(runs: Mapping[Any, pd.DataFrame], ours: str, rival: str, metric: str) 
     return [
         lower(f"at {setting}", runs[setting, ours][metric], table[metric])
         for (setting, policy), table in runs.items()
-        if policy == rival
+        if policy == rival and table[metric].notna().any()
     ]
 
 
@@ -168,14 +172,35 @@ class Verdict(NamedTuple):
         }
 
 
+def of_the_abstract(
+    where: str,
+    runs: Mapping[Any, pd.DataFrame],
+    rivals: Sequence[str],
+    closest: Mapping[Any, pd.DataFrame],
+    assumed: str,
+) -> list[Verdict]:
+    """Its four claims, for DATS against the TS and the UCB that have the labels `rivals`."""
+    verdicts = []
+    for claim, metric in [
+        ("has less regret than", "regret"),
+        ("identifies the best arm sooner than", "time_to_correct_stop"),
+    ]:
+        for rival, in_closest in zip(rivals, CLOSEST_RIVALS, strict=True):
+            conditions, name = ahead(runs, "DATS", rival, metric), as_named([rival])
+            verdict = Verdict(f"{where}, DATS {claim} {name}", ABSTRACT, conditions, assumed)
+            remark = "" if conditions else "That rival has no rule for stopping."
+            second = ahead(closest, "DATS", in_closest, metric)
+            verdicts.append(verdict._replace(remark=remark, closest=second))
+    return verdicts
+
+
 def as_markdown(
     rows: Sequence[Mapping[str, Any]], notebooks: str = "", is_default: bool = True
 ) -> str:
     """A table of verdicts. Each note links to its evidence, in the folder `notebooks`."""
     headings = {"verdict": "Verdict"}
-    if any("closest_reading" in row for row in rows):
-        first = "Our default reading" if is_default else "This run's settings"
-        headings = {"verdict": first, "closest_reading": "Closest reading"}
+    if is_default and any("closest_reading" in row for row in rows):
+        headings = {"verdict": "Our default reading", "closest_reading": "Closest reading"}
     lines = [["Claim", "Source", *headings.values(), "Note"], ["---"] * (3 + len(headings))]
     for row in rows:
         words = [
@@ -187,10 +212,10 @@ def as_markdown(
             note.append(f"({row['variant']})")
         if links := [f"[chapter {link[:2]}]({notebooks}{link})" for link in row.get("links", [])]:
             note.append(f"See {' and '.join(links)}.")
-        lines.append([row["claim"], row["source"], *words, " ".join(note)])
+        lines.append([as_text(row["claim"]), row["source"], *words, " ".join(note)])
     if not any(line[-1].strip() for line in lines[2:]):
         lines = [line[:-1] for line in lines]
-    cells = ((" ".join(cell.split()).replace("|", r"\|") for cell in line) for line in lines)
+    cells = ((BARE_BAR.sub(r"\\|", " ".join(cell.split())) for cell in line) for line in lines)
     table = "\n".join(f"| {' | '.join(line)} |" for line in cells)
     notes = [NUMBERS_HELP] * any(row.get("verdict_by") for row in rows)
     return "\n\n".join([table, *notes, *[CLOSEST_HELP] * ("closest_reading" in headings)])

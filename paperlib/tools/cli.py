@@ -75,6 +75,12 @@ def _parser() -> argparse.ArgumentParser:
         help="set a parameter in the notebooks that have it; may be repeated for others",
     )
     reproduce.add_argument(
+        "-f",
+        dest="settings_file",
+        metavar="FILE",
+        help="a YAML file of parameters, with a section for each notebook to run; -p wins over it",
+    )
+    reproduce.add_argument(
         "--new-defaults",
         action="store_true",
         help="accept edited parameters cells as the project's defaults",
@@ -159,6 +165,7 @@ def _reproduce(arguments: argparse.Namespace) -> None:
         arguments.notebooks,
         out=arguments.out,
         overrides=overrides | ({"quick": True} if arguments.quick else {}),
+        settings_file=arguments.settings_file,
         options=Options(*(getattr(arguments, name) for name in Options._fields)),
         new_defaults=arguments.new_defaults,
     )

@@ -143,7 +143,7 @@ def _execute(job: Job, kernel: Kernel) -> NotebookNode:
         tqdm.write(f"{name} does not call notebook.start, so {advice}", file=sys.stderr)
         Report(name, kernel.stage, job.cell | job.overrides)
     tqdm.write(f"{name}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
-    return normalise(notebook)
+    return normalise(notebook, marks_cells=not job.is_ours)
 
 
 def _cause(error: papermill.PapermillExecutionError) -> str:

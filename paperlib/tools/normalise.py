@@ -12,13 +12,17 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
+UNSTEADY = "nbval-ignore-output"
 WARNING = re.compile(r"^.*:\d+: (\w*Warning: .*)$", re.MULTILINE)
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 STYLER_ID = re.compile(r"\bT_[0-9a-f]{5}(?=[\"_ ])")
 
 
-def normalise(notebook: NotebookNode) -> NotebookNode:
-    """Drop timings, versions, progress bars, random ids and paths, in place."""
+def normalise(notebook: NotebookNode, marks_cells: bool = False) -> NotebookNode:
+    """Drop timings, versions, progress bars, random ids and paths, in place.
+
+    With `marks_cells`, nbval is told not to compare the outputs from which something was dropped.
+    """
     notebook.metadata = nbformat.from_dict(METADATA)
     notebook.nbformat_minor = 5
     for cell in notebook.cells:
@@ -28,8 +32,15 @@ def normalise(notebook: NotebookNode) -> NotebookNode:
             key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)
         }
         if cell.cell_type == "code":
+            before = _all_text(cell)
             cell.outputs = _steady_outputs(cell.outputs, cell.id)
+            if marks_cells and _all_text(cell) != before:
+                cell.metadata["tags"] = sorted({*cell.metadata.get("tags", []), UNSTEADY})
     return notebook
+
+
+def _all_text(cell: NotebookNode) -> str:
+    return "".join(str(x.get("data", x.get("text"))) for x in cell.outputs)
 
 
 def _steady_outputs(outputs: list[NotebookNode], cell_id: str) -> list[NotebookNode]:

@@ -12,11 +12,17 @@ from paperlib.notebook import folder, gallery, manifests, parameters, project, w
 from paperlib.notebook.job import Job, Options
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
+from paperlib.tools import settings
+from paperlib.tools.book import as_in_jupyter
 from paperlib.tools.book.build import book_of_results
 from paperlib.tools.execute import run_all
 from paperlib.tools.plan import plan
 
 PAPER_FOLDER = "paperlib-paper"
+STALE = (
+    "The text of {}, the README and the report still describes the old defaults. To find the "
+    "conclusions that no longer hold, run: pytest tests/content/test_conclusions.py"
+)
 NO_BOOK_YET = f"""<!doctype html>
 <!-- {gallery.MARK} -->
 <title>No book yet</title>
@@ -30,13 +36,15 @@ def reproduce(
     *,
     out: str | Path | None = None,
     overrides: Values | None = None,
+    settings_file: str | Path | None = None,
     new_defaults: bool = False,
     options: Options = Options(),  # noqa: B008
 ) -> Path:
     """Run the notebooks, and return the folder that holds the results."""
     overrides = dict(overrides or {})
     out = overrides.pop("out", out)
-    planned = plan(names, overrides, new_defaults)
+    given = settings.read(settings_file) if settings_file else settings.Settings()
+    planned = plan(names, overrides, new_defaults, given)
     out = out or _out_of_cells(planned) or (PAPER_FOLDER if options.paper else None)
     checkout = None if options.paper or options.style else _checkout_to_refresh(planned, out)
     if new_defaults and not checkout:
@@ -47,6 +55,7 @@ def reproduce(
     if options.style:
         _check_style(options.style)
     target = checkout / "figures" if checkout else project.scratch_folder(out)
+    edited = [job.path.stem for job in planned if job.cell != parameters.defaults(job.path)]
 
     def finished(job: Job, notebook: NotebookNode, stage: Path) -> None:
         publish(target, job, notebook, stage)
@@ -58,11 +67,13 @@ def reproduce(
         workers.try_scheduler(options.scheduler)
         run_all(planned, options, finished)
         book_of_results(target)
+    if new_defaults and edited:
+        print(STALE.format(", ".join(edited)), file=sys.stderr)
     return target
 
 
 def _out_of_cells(planned: list[Job]) -> str | None:
-    outs = {job.path.name: job.cell["out"] for job in planned if job.cell.get("out")}
+    outs = {job.path.name: x for job in planned if (x := (job.cell | job.overrides).get("out"))}
     if len(set(outs.values())) > 1:
         raise RunError(f"the notebooks set out differently ({outs}); choose one folder with --out")
     return next(iter(outs.values()), None)
@@ -71,6 +82,8 @@ def _out_of_cells(planned: list[Job]) -> str | None:
 def publish(target: Path, job: Job, notebook: NotebookNode, stage: Path) -> None:
     """Bring a finished notebook's files from its stage into `target`."""
     name = job.path.stem
+    if not job.is_ours:
+        as_in_jupyter.keep_local_files(notebook, job.path.parent, target)
     pages = {folder.executed(name)[0]: _as_file(notebook), "index.html": NO_BOOK_YET.encode()}
     folder.publish(target, name, stage, pages)
 
@@ -123,4 +136,5 @@ def refuse_files_in_the_way(target: Path, planned: list[Job], paper: bool) -> No
     for job in planned:
         names += manifests.files(job.path.stem, manifests.expected(job.path, paper))
         names += folder.executed(job.path.stem)
+    folder.adopt(target)
     folder.refuse_foreign(target, names)

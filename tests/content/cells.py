@@ -6,8 +6,8 @@ import symtable
 from collections import defaultdict
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
+import matplotlib.pyplot as plt
 import nbformat
 
 NOTEBOOKS = sorted(Path(__file__).parents[2].glob("notebooks/[0-9]*.ipynb"))
@@ -70,7 +70,7 @@ def run_until(number, name, **parameters):
     """A chapter's names under these parameters, once the cell that makes `name` has run."""
     [path] = [path for path in NOTEBOOKS if path.name.startswith(number)]
     namespace = {}
-    with mock.patch("paperlib.notebook.start"):
+    with plt.rc_context():
         for _, cell in _code(nbformat.read(path, 4)):
             exec(cell.source, namespace)
             namespace |= parameters if has_tag(cell, "parameters") else {}

@@ -92,7 +92,7 @@ def test_chapter_04():
     table = committed("sensitivity_table", "variant", "policy").loc["closest reading"]
     equal, root = (table[table.index.str.startswith(x)] for x in ("TS-", "DATS"))
     assert root.regret_high.max() < equal.regret_low.min()
-    assert table.regret[["TS", "UCB"]].max() < root.regret.min()
+    assert table.regret[["TS, own sds", "UCB"]].max() < root.regret.min()
     assert np.ptp(root.regret) < 0.06 * root.regret.min()
     for name in "TS-IPW", "TS-DR":
         small, large = table.loc[f"{name}, γ = 0.01"], table.loc[f"{name}, γ = 0.1"]
@@ -100,7 +100,7 @@ def test_chapter_04():
         assert below(large, small, "stop_time")
     small, large = (table.loc[f"DATS-clipping, δ = {delta}"] for delta in (0.001, 0.02))
     assert below(large, small, "stop_time") and 0.22 < large.stopped_wrong < 0.28
-    assert below(table.loc["DATS, γ = 0.01"], table.loc["TS"], "stop_time")
+    assert below(table.loc["DATS, γ = 0.01"], table.loc["TS, own sds"], "stop_time")
     assert round(table.regret["DATS, γ = 0.1"] / table.regret["TS-DR, γ = 0.1"], 1) == 0.8
     moves = committed("sensitivity_ranges", "variant", "policy").estimate["closest reading"]
     assert moves["DATS"] < moves["TS-DR"] / 3

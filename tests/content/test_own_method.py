@@ -87,7 +87,7 @@ def test_the_worked_example_puts_a_method_on_the_papers_figures(tmp_path):
         ("semisynthetic_reconstructed", "TS-DR", TSDR(**reading)),
         ("semisynthetic_reconstructed", "TS, assumed sd 1", Thompson(1)),
         ("sensitivity_reconstructed", "DATS-clipping, δ = 0.02", DATSClipping(0.02, **reading)),
-        ("sensitivity_reconstructed", "TS", Thompson(1)),
+        ("sensitivity_reconstructed", "TS, assumed sd 1", Thompson(1)),
     ]:
         last = table(name).set_index("policy").regret[label].iloc[-1]
         assert last == pytest.approx(simulate(policy, arms, 300, 16).runs.regret.mean(), rel=1e-5)

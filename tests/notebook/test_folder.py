@@ -57,13 +57,37 @@ def test_a_users_file_in_the_way_is_refused_by_name_before_the_work(checkout, ca
 
 
 @pytest.mark.parametrize("release", ["6548d8b", "a4bbd41"])
-def test_a_folder_with_no_digests_is_not_written_into(tmp_path, release):
-    place = shutil.copytree(RELEASED / release / "results", tmp_path / "results")
+def test_a_folder_with_no_digests_takes_a_new_run_and_keeps_a_copy(checkout, release):
+    checkout.add("05_synthetic", SAVES)
+    place = shutil.copytree(RELEASED / release / "results", checkout.root / "results")
     (place / "synthetic.csv").write_text("edited")
     before = contents(place)
-    with pytest.raises(RunError, match="05_synthetic.json is not ours"):
-        publish(place, 0, "05_synthetic")
-    assert contents(place) == before
+    assert main(["reproduce", "--out", "results"]) == 0
+    assert (place / "demo.csv").read_text() == "seed\n0\n"
+    assert not (place / "synthetic.csv").exists()
+    assert before.items() <= (contents(place) | contents(place / "earlier-1")).items()
+
+
+@pytest.mark.parametrize("journey", ["a clone on Windows", "an artifact with no dot files"])
+def test_a_folder_takes_a_new_run_after_its_journey(tmp_path, journey):
+    publish(tmp_path, 0)
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+        if "artifact" in journey and path.name.startswith("."):
+            path.unlink()
+    folder.adopt(tmp_path)
+    publish(tmp_path, 1)
+    assert (tmp_path / "01_demo_same.csv").read_text() == "seed\n1\n"
+    assert (tmp_path / "earlier-1").exists() == ("artifact" in journey)
+
+
+@pytest.mark.parametrize("other", ["demo", "Demo"])
+def test_two_results_of_one_name_are_refused(tmp_path, other):
+    report = Report("01_demo", tmp_path, {})
+    report.table(pd.DataFrame({"x": [1]}), "demo", "")
+    with pytest.raises(RunError):
+        report.table(pd.DataFrame({"x": [2]}), other, "")
+    assert (tmp_path / "demo.csv").read_text() == "x\n1\n"
 
 
 def test_a_result_that_the_user_has_changed_is_not_replaced(tmp_path):

@@ -1,17 +1,20 @@
 """A notebook of one's own under bare papermill and under nbval, in real kernels."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import papermill
 import pytest
 from nbclient import NotebookClient
 
-from paperlib.notebook import manifests
+from paperlib.notebook import manifests, parameters
 from paperlib.tools.cli import main
 
 pytestmark = pytest.mark.usefixtures("no_book")
+NOTEBOOKS = sorted(Path(__file__).parents[2].glob("notebooks/[0-9]*.ipynb"))
 SAVES = 'report.table(pd.DataFrame({"runs": [runs], "mean": [means[0]]}), "demo", "")'
 
 
@@ -117,6 +120,31 @@ def test_nbval_runs_it_and_saves_nothing(checkout, mine):
     options = ["--nbval-lax", "--nbval-current-env", "-p", "no:cacheprovider"]
     subprocess.run([sys.executable, "-m", "pytest", *options, path], check=True)
     assert not (checkout.root / "paperlib-output").exists()
+
+
+def test_nbval_passes_on_what_reproduce_and_papermill_made_and_on_a_copy_of_ours(checkout, mine):
+    path = mine(SAVES, "object()")
+    assert main(["reproduce", str(path), "--quick", "-p", "seed", "3", "--out", "made"]) == 0
+    given = {"seed": 3, "quick": True, "runs": 512, "out": "study"}
+    papermill.execute_notebook(mine(SAVES), "ran.ipynb", given, progress_bar=False)
+    copy = shutil.copy(NOTEBOOKS[0], "my copy.ipynb")
+    options = ["--nbval", "--nbval-current-env", "-p", "no:cacheprovider"]
+    notebooks = ["made/executed/mine.ipynb", "ran.ipynb", copy]
+    (checkout.root / "pyproject.toml").unlink()
+    before = checkout.contents()
+    subprocess.run([sys.executable, "-m", "pytest", *options, *notebooks], check=True)
+    assert checkout.contents() == before
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_papermill_reads_every_parameter_of_ours(path, caplog):
+    assert papermill.inspect_notebook(path).keys() == parameters.in_cell(path).keys()
+    assert not [line for line in caplog.records if line.name == "papermill" and line.levelno > 20]
+
+
+def test_a_save_that_is_commented_out_counts_as_missing(mine):
+    with pytest.raises(papermill.PapermillExecutionError, match=r"report\.save\(\)"):
+        run(mine(SAVES, end="# report.save()"))
 
 
 @pytest.mark.parametrize("cell", ["runs, other = 8, 1", "%%time\nmeans.append(1)"])

@@ -157,7 +157,7 @@ def test_the_note_covers_no_legend():
 def test_a_papers_captions_leave_out_the_policies_that_were_added(checkout):
     cell = CELL | {"policy": "", "means": [0.125] * 30}
     Report("01_demo", checkout.figures, cell)
-    changes = {"policy": "Ours=mine:Decay(decay=0.3)", "means": [0.25] * 30}
+    changes = {"policy": "Ours=mine:Decay(decay=0.3)", "means": [0.25] * 30 + [1.0]}
     with planned(cell, {}, paper=True):
         notebook.start("01_demo", cell | changes).table(pd.DataFrame({"x": [1]}), "demo", "")
     folder.publish(Path("paper"), "01_demo", Path("stage"))

@@ -74,8 +74,9 @@ def test_a_partial_run_says_what_ran_and_keeps_labels_as_text(checkout):
     front = read(results / "index.html").article
     assert "Quick run" in front.text and "We found" not in front.text
     assert "/gh/owner/name/" in front.find("a", string="Run on Binder")["href"]
-    assert "not from this one" in read(results / "executed" / "README.html").article.text
-    assert read(results / "executed" / "gallery.html").article.img["src"] == "data/demo.png"
+    assert front.img["src"] == "executed/data/demo.png" and "seed = 7" in front.text
+    pages = {path.name for path in (results / "executed").glob("*.html")}
+    assert pages == {"index.html", "search.html", "01_demo.html"}
 
     chapter = read(results / "executed" / "01_demo.html").article
     assert "See the other." in chapter.text and "Quick run" in chapter.text
@@ -192,14 +193,13 @@ def test_a_users_notebook_may_have_any_name_and_any_output(checkout):
     assert dead_links(book) == [] and sorted(results.rglob("*")) == before
 
     front = read(book / "index.html").article
-    assert "We found" not in front.text and "Your notebooks" in front.text
+    assert "We found" not in front.text
     for name in names:
         chapter = read(book / unquote(front.find("a", string=name)["href"])).article
         assert chapter.h1.code.text == name and f'```\n{name}"""' in chapter.pre.text
         printed = [each.text for each in chapter(class_="printed")]
         assert printed == ["```\n<b>printed</b>", "KeyError: 'arm'"]
         assert chapter.img["src"].endswith(".svg") and "x^2" in chapter.find(class_="math").text
-    assert read(book / "README.html").article.h1.text.startswith("Top")
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -3,10 +3,11 @@
 import json
 import re
 import shutil
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from contextlib import chdir
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from test_book import dead_links, read
 from paperlib.plots.sliders import MIME
 from paperlib.tools.book.build import book
 from paperlib.tools.book.library import Library
+from paperlib.tools.cli import main
 
 pytestmark = pytest.mark.slow
 
@@ -244,11 +246,12 @@ def test_frames_stored_as_plain_lists_draw_as_packed_ones_do(small_page, slider,
         ]
 
     packed = slider.moving()
-    library, body = Library({}, tmp_path, shelf="."), ""
+    library, body = Library({}, tmp_path), ""
     for figure in packed, json.loads(json.dumps(packed), object_hook=as_list):
         output = nbformat.v4.new_output("display_data", {"image/png": "", MIME: figure})
         body += next(library.blocks({"outputs": [output]}, "demo")).content
-    (tmp_path / "demo-0.png").touch()
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "demo-0.png").touch()
     new, old = small_page(body).locator(".slider").all()
     before = new.evaluate(DRAWN)
     for place in new, old:
@@ -513,3 +516,39 @@ def test_a_deck_prints_with_nothing_past_the_edge(visit, name):
     expect(page.locator(".pdf-page")).to_have_count(count, timeout=30_000)
     page.emulate_media(media="print")
     assert page.evaluate(PAST_THE_EDGE, [".pdf-page", PARTS]) == []
+
+
+def test_a_users_notebook_is_shown_as_jupyter_shows_it(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sketches").mkdir()
+    plt.imsave("sketches/regret.png", np.zeros((3, 7)))
+    plt.imsave("pasted.png", np.zeros((3, 9)))
+    (tmp_path / "my notes.txt").write_text("Private")
+    text = (
+        "# Mine\n![last year](sketches/regret.png) ![pasted](attachment:image.png)\n"
+        "![web](https://example.org/a.png) [notes](my%20notes.txt)\nSo\n$$a<b$$\nand\n"
+        "\\begin{align}\nx &= 1 \\\\\ny &= 2\n\\end{align}\n\n% of users stay"
+    )
+    pasted = {"image.png": {"image/png": b64encode(Path("pasted.png").read_bytes()).decode()}}
+    code = (
+        "import matplotlib.pyplot as plt, pandas as pd, plotly.graph_objects as go\n"
+        "from paperlib import notebook\nreport = notebook.start('mine', globals())\n"
+        "report.figure(plt.subplots()[0], 'regret', pd.DataFrame({'x': [1]}), 'If $c<d$.')\n"
+        "go.Figure(go.Bar(y=[1, 2, 3]))"
+    )
+    cells = [
+        nbformat.v4.new_markdown_cell(text, attachments=pasted),
+        nbformat.v4.new_code_cell(code),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), "mine.ipynb")
+    assert main(["reproduce", "mine.ipynb", "--out", "made"]) == 0
+    assert dead_links(tmp_path / "made") == []
+
+    page.goto((tmp_path / "made" / "executed" / "mine.html").as_uri())
+    expect(page.locator(".chart .point")).to_have_count(3)
+    expect(page.locator("article mjx-container")).to_have_count(3)
+    assert page.locator(FAULTY_MATHS).count() == 0
+    widths = [page.get_by_alt_text(x).evaluate("x => x.naturalWidth") for x in ("last", "pasted")]
+    assert widths == [7, 9]
+    assert "% of users stay" in page.locator("article").inner_text()
+    assert page.get_by_role("link", name="notes").get_attribute("href") == "../../my%20notes.txt"

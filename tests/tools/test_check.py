@@ -1,6 +1,7 @@
 """Publishing results and comparing them, on folders that a Report fills directly."""
 
 import platform
+import re
 
 import pandas as pd
 import pytest
@@ -48,8 +49,10 @@ def committed(checkout, tmp_path):
 
 
 def test_the_readme_gets_a_row_a_verdict(committed):
-    assert (committed.root / "README.md").read_text(encoding="utf-8").splitlines() == [
-        "# Top",
+    text = (committed.root / "README.md").read_text(encoding="utf-8")
+    assert "**reproduced** (gap -9.000 [-11, -7.040], claimed below 0) |" in text
+    assert re.sub(r" \(gap .*?\)|Beside .*\n\n", "", text).splitlines() == [
+        "# What we found",
         "<!-- claims:start -->",
         "",
         "| Claim | Source | Verdict | Note |",

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 
+from paperlib import DATS, Gaussian, sweep
 from paperlib.plots import paper
 from paperlib.tools.cli import main
 
@@ -47,6 +48,13 @@ def test_a_longer_legend_does_not_flatten_the_plot():
         heights.append(ax.bbox.height)
         plt.close(figure)
     assert heights[1] == pytest.approx(heights[0], rel=0.02)
+
+
+def test_a_studys_summary_is_set_in_narrow_parts_with_every_number():
+    summary = sweep({"DATS": DATS()}, {"two": Gaussian([0, 1], 1)}, horizon=50, runs=4).summary()
+    text = paper.table(summary)
+    assert max(line.count("&") for line in text.splitlines()) < 6 < summary.shape[1] / 3
+    assert text.count(" (") == len(summary.filter(like="_low").columns)
 
 
 def test_figures_and_tables_fit_a_paper(checkout):

@@ -57,7 +57,7 @@ def test_a_full_run_refreshes_the_checkout_and_a_second_changes_no_byte(
     streams = {output.name: output.text for output in outputs if "name" in output}
     assert streams["stderr"] == "UserWarning: take care"
     assert streams["stdout"].startswith("<object object> log.csv {")
-    assert "| Wins | B.1 | **reproduced** |" in (checkout.root / "README.md").read_text()
+    assert "| Wins | B.1 | **reproduced** (gap" in (checkout.root / "README.md").read_text()
     assert "(../notebooks/01_demo.ipynb)" in (checkout.figures / "README.md").read_text()
     record = json.loads((checkout.figures / "record.json").read_text())
     assert record["01_demo"]["parameters"]["seed"] == 0

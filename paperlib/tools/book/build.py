@@ -28,7 +28,6 @@ BORROWED = [
     ("sphinx-revealjs", "sphinx_revealjs/_static/revealjs/dist/reveal.css"),
 ]
 SPHINXS_PAGES = ["index", "search", "genindex", "modindex", "self"]
-NOT_THIS_RUN = "Any finding on this page is from the project's own full run, and not from this one."
 STRIPPED = "as after nbstripout or nb-clean, and the book needs them; restore the file as it was"
 UNUSED = re.compile(r"^(\.|objects\.inv|_sources|_static/(locales|images))|(\.map|macros\.html)$")
 GITHUB = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(\.git)?/?$")
@@ -38,7 +37,7 @@ LOCAL = re.compile(r'\b(href|src|action|data-content_root)="(?![a-z]+:|#)')
 def book(out: str | Path | None = None, repository: str | None = None) -> Path:
     """Build the book of the project's own notebooks, and return its front page."""
     paths, figures = project.choose_notebooks([]), project.root() / "figures"
-    return _in_its_own_folder(out, paths, figures, _on_github(repository))
+    return _in_its_own_folder(out, paths, figures, _on_github(repository), is_run=False)
 
 
 def book_of_results(
@@ -51,9 +50,9 @@ def book_of_results(
     target = Path(results).expanduser().resolve()
     on_github = _on_github(repository) if repository else ""
     if out or not folder.is_recorded(target):
-        return _in_its_own_folder(out, _executed(target), target, on_github)
+        return _in_its_own_folder(out, _executed(target), target, on_github, is_run=True)
     with writing.locked(target):
-        files = _pages(_executed(target), target, on_github)
+        files = _pages(_executed(target), target, target / gallery.EXECUTED, on_github, is_run=True)
         index = LOCAL.sub(rf'\1="{gallery.EXECUTED}/', files["index.html"].decode()).encode()
         moved = {f"{gallery.EXECUTED}/{name}": content for name, content in files.items()}
         folder.publish_book(target, moved | {"index.html": index})
@@ -68,7 +67,7 @@ def _executed(results: Path) -> list[Path]:
 
 
 def _in_its_own_folder(
-    out: str | Path | None, paths: list[Path], data: Path, repository: str
+    out: str | Path | None, paths: list[Path], data: Path, repository: str, is_run: bool
 ) -> Path:
     target = project.scratch_folder(out or FOLDER)
     if manifests.read(target):
@@ -77,7 +76,7 @@ def _in_its_own_folder(
         )
     with writing.locked(target):
         folder.refuse_foreign(target, ["index.html", folder.BOOK])
-        files = _pages(paths, data, repository)
+        files = _pages(paths, data, target, repository, is_run)
         folder.publish_book(target, files | {path.name: path.read_bytes() for path in paths})
     return target / "index.html"
 
@@ -97,38 +96,41 @@ def _origin() -> str:
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
 
 
-def _pages(paths: list[Path], data: Path, repository: str) -> dict[str, bytes]:
-    """Every file of the book but the notebooks themselves, by its path."""
+def _pages(
+    paths: list[Path], data: Path, home: Path, repository: str, is_run: bool
+) -> dict[str, bytes]:
+    """Every file of the book but the notebooks themselves, by its path in the folder `home`.
+
+    The book of a run has none of the project's own pages, whose findings may not be that run's.
+    """
     root = project.root()
-    docs = [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
-    pages = _page_names(docs, paths)
-    library, made = Library(pages, data), manifests.read(data)
-    files = {f"examples/{path.name}": path.read_bytes() for path in root.glob("examples/*.csv")}
-    files["_static/glossary.js"] = glossary.script()
-    sources, contents = {}, []
+    docs = [] if is_run else [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
+    library, made = Library(_page_names(docs, paths), data, home), manifests.read(data)
+    files, sources, contents = library.files, {}, []
+    for path in [] if is_run else [*root.glob("examples/*.csv"), *root.glob("examples/*.yaml")]:
+        files[f"examples/{path.name}"] = path.read_bytes()
     for path in paths:
         chapter = _chapter(path, made.get(path.stem), library)
-        files |= _other_forms(chapter, library, repository)
+        files |= _other_forms(chapter, repository)
         files[f"{path.name}.js"] = _download_script(path.read_bytes())
-        sources[chapter.page] = chapters.page(chapter, library)
+        sources[chapter.page] = chapters.page(chapter)
         contents.append(chapter)
-
-    # The docs speak of the committed results, whatever run the chapters are from.
-    reference = Library(pages, root / "figures", "docs-data")
-    warning = "" if front.is_our_full_run(contents) else chapters.notice(NOT_THIS_RUN)
     for path in docs:
-        heading, _, text = reference.relink(path.read_text(encoding="utf-8")).partition("\n")
+        text = library.relink(path.read_text(encoding="utf-8"))
         text = chapters.with_links_under_headings(text, contents)
-        text = glossary.with_anchors(text) if path.stem == "glossary" else text
-        sources[path.stem] = f"{heading}\n\n{warning}\n\n{text}"
-    sources["gallery"] = chapters.gallery(contents, library)
-    sources["index"] = front.page(contents, [path.stem for path in docs], library)
-    return _set(sources) | _borrowed() | files | library.files | reference.files
+        sources[path.stem] = glossary.with_anchors(text) if path.stem == "glossary" else text
+    files["_static/glossary.js"] = b"" if is_run else glossary.script()
+    if is_run:
+        sources["index"] = front.of_a_run(contents, library)
+    else:
+        sources["gallery"] = chapters.gallery(contents)
+        sources["index"] = front.page(contents, [path.stem for path in docs], library)
+    return _set(sources) | _borrowed() | files
 
 
 def _page_names(docs: list[Path], paths: list[Path]) -> dict[str, str]:
     """The page of each source. A user's notebook may have any name, even index."""
-    pages = {path.name: path.stem for path in docs} | {"gallery.md": "gallery"}
+    pages = {path.name: path.stem for path in docs} | ({"gallery.md": "gallery"} if docs else {})
     for path in paths:
         page = re.sub(r"[^\w-]+|^_", "-", path.stem)
         while page.lower() in {*SPHINXS_PAGES, *map(str.lower, pages.values())}:
@@ -139,21 +141,26 @@ def _page_names(docs: list[Path], paths: list[Path]) -> dict[str, str]:
 
 def _chapter(path: Path, manifest: Manifest | None, library: Library) -> Chapter:
     notebook, page = notebooks.read(path), library.pages[path.name]
+    ours = [notebooks.read(each) for each in project.all_notebooks() if each.name == path.name]
+    # Our own Markdown is written for Sphinx, which then knows its headings. A copy may be edited.
+    texts = [[*map(notebooks.prose, each["cells"])] for each in (notebook, *ours)]
+    is_as_written = ours and [*filter(None, texts[0])] == [*filter(None, texts[1])]
+    if not is_as_written or any(cell.get("attachments") for cell in notebook["cells"]):
+        library = library.for_a_users(notebook)
     outputs = [
         list(library.blocks(cell, f"{page}-{position}"))
         for position, cell in enumerate(notebook["cells"])
     ]
-    is_ours = path.name in [each.name for each in project.all_notebooks()]
     has_results = manifest and (manifest["figures"] or manifest["tables"])
     if has_results and not any(outputs):
         raise RunError(f"{path} has lost its outputs, {STRIPPED}, or run paperlib reproduce")
-    if is_ours and not any(map(notebooks.tags, notebook["cells"])):
+    if ours and not any(map(notebooks.tags, notebook["cells"])):
         raise RunError(f"{path} has lost its cells' tags, {STRIPPED}")
     links = {"Notebook": quote(path.name)}
-    return Chapter(path.stem, page, notebook, manifest, is_ours, links, outputs)
+    return Chapter(path.stem, page, notebook, manifest, bool(ours), links, outputs, library)
 
 
-def _other_forms(chapter: Chapter, library: Library, repository: str) -> dict[str, bytes]:
+def _other_forms(chapter: Chapter, repository: str) -> dict[str, bytes]:
     """The chapter's copy for students and its slides, which are added to its links."""
     files = {}
     if students.has_answers(chapter.notebook):
@@ -161,7 +168,7 @@ def _other_forms(chapter: Chapter, library: Library, repository: str) -> dict[st
         files[place] = students.copy(chapter.notebook, repository)
         files[f"{place}.js"] = _download_script(files[place])
         chapter.links["Without solutions"] = quote(place)
-    if deck := slides.deck(chapter, library):
+    if deck := slides.deck(chapter):
         place = f"slides/{chapter.page}.html"
         files[place] = deck.encode()
         chapter.links["Slides"] = place

@@ -11,7 +11,12 @@ from paperlib.notebook.manifests import Manifest
 from paperlib.tools.book.library import Block, Library
 from paperlib.tools.book.notebooks import Cell, Notebook, prose, tags, title
 
-STALE_PROSE = "The fixed text still describes the full run with the defaults."
+STALE_PROSE = (
+    "The figures, the tables and their captions are of this run. The rest of the text still "
+    "describes the full run with the defaults, and may be false for this one."
+)
+SECTION = re.compile(r"^(## |<h2).*", re.M)
+REMINDER = '<p class="run-note brief">The text describes the defaults, and not this run.</p>'
 
 
 class Chapter(NamedTuple):
@@ -22,6 +27,7 @@ class Chapter(NamedTuple):
     is_ours: bool
     links: dict[str, str]  # to its other forms, by their labels
     outputs: list[list[Block]]  # of each cell
+    library: Library
 
     @property
     def title(self) -> str:
@@ -36,7 +42,7 @@ class Chapter(NamedTuple):
         return self.manifest["note"] if self.manifest else ""
 
 
-def page(chapter: Chapter, library: Library) -> str:
+def page(chapter: Chapter) -> str:
     """The notebook with its figures and generated text as prose, and its links under the title."""
     heading = title(chapter.notebook)
     parts = [f"# {heading or as_code(chapter.name)}", _other_forms(chapter)]
@@ -46,18 +52,27 @@ def page(chapter: Chapter, library: Library) -> str:
         if text := prose(cell):
             if heading:
                 text, heading = text.partition("\n")[2], ""
-            parts.append(library.relink(text))
+            parts.append(embedded(chapter.library.written(text, cell), chapter))
+            if chapter.is_ours and chapter.note:  # a link may land anywhere on the page
+                parts[-1] = SECTION.sub(rf"\g<0>\n\n{REMINDER}\n", parts[-1])
+        elif cell["cell_type"] == "raw":
+            parts.append(_fenced("text", cell["source"]))
         elif cell["cell_type"] == "code" and cell["source"].strip():
             parts += _code(cell, chapter)
-        parts += map(_output, blocks)
+        parts += (_output(block, chapter) for block in blocks)
     return "\n\n".join(parts) + "\n"
+
+
+def settings_of(chapter: Chapter, label: str) -> str:
+    ran = chapter.manifest["parameters"] if chapter.manifest else {}
+    return _folded(label, "\n".join(parameters.as_source(ran))) if ran else ""
 
 
 def _code(cell: Cell, chapter: Chapter) -> Iterator[str]:
     # A quick run's sizes and the overrides are in the manifest, and not in the parameters cell.
     ran = chapter.manifest["parameters"] if chapter.manifest and chapter.note else {}
     if "parameters" in tags(cell) and ran:
-        yield _folded("Show the parameters of this run", "\n".join(parameters.as_source(ran)))
+        yield settings_of(chapter, "Show the parameters of this run")
         yield _folded("Show the notebook's own settings, with their comments", cell["source"])
     elif "parameters" in tags(cell):
         yield _folded("Show the parameters", cell["source"])
@@ -70,9 +85,18 @@ def _code(cell: Cell, chapter: Chapter) -> Iterator[str]:
         yield _fenced("python", cell["source"])
 
 
-def _output(block: Block) -> str:
+def embedded(text: str, chapter: Chapter) -> str:
+    """Our own text is Markdown for Sphinx, and a user's is finished HTML."""
+    if not chapter.library.theirs:
+        return text
+    # Sphinx loads MathJax only for a page in which it has seen a formula itself.
+    formula = "\n\n<span hidden>${}$</span>" * ('class="math' in text)
+    return _fenced("{raw} html", text) + formula
+
+
+def _output(block: Block, chapter: Chapter) -> str:
     if block.kind in ("text", "figure"):
-        return block.content
+        return embedded(block.content, chapter)
     # The theme lets a keyboard scroll a box of this class.
     return _fenced(
         "{raw} html", f'<div class="output pst-scrollable-table-container">{block.content}</div>'
@@ -101,26 +125,31 @@ def _other_forms(chapter: Chapter) -> str:
     return f'<p class="chapter-links">{anchors(chapter.links)}</p>'
 
 
-def gallery(chapters: Iterable[Chapter], library: Library) -> str:
+def gallery(chapters: Iterable[Chapter]) -> str:
     """Every figure, small, leading to its place in its chapter."""
-    parts = ["---\nnosearch: true\n---", "# Gallery"]
+    parts = [
+        "---\nnosearch: true\n---",
+        "# Gallery",
+        "Each figure leads to its place in its chapter.",
+    ]
     for chapter in chapters:
-        figures = [block.figure for blocks in chapter.outputs for block in blocks if block.figure]
-        cards = []
-        for figure in figures:
-            image = f'<img src="{figure.picture}" alt="{escape(figure.alt)}">'
-            links = library.downloads(figure.name)
-            cards.append(
-                f'<figure><a href="{chapter.page}.html#figure-{figure.name}">{image}</a>'
-                f"<figcaption>\n\n{figure.caption}{links}\n\n</figcaption></figure>"
-            )
-        if cards:
+        if shown := cards(chapter):
             parts += [f"## {literally(chapter.title)}", notice(chapter.note)]
-            parts += ['<div class="gallery">', *cards, "</div>"]
-    has_figures = len(parts) > 2
-    advice = "Each figure leads to its place in its chapter."
-    parts.insert(2, advice if has_figures else "These notebooks have no figures.")
+            parts += ['<div class="gallery">', *shown, "</div>"]
     return "\n\n".join(parts) + "\n"
+
+
+def cards(chapter: Chapter) -> list[str]:
+    found = []
+    for figure in (block.figure for blocks in chapter.outputs for block in blocks if block.figure):
+        image = f'<img src="{figure.picture}" alt="{escape(figure.alt)}">'
+        card = (
+            f'<figure><a href="{chapter.page}.html#figure-{figure.name}">{image}</a>'
+            "<figcaption>\n\n"
+            f"{figure.caption}{chapter.library.downloads(figure.name)}\n\n</figcaption></figure>"
+        )
+        found.append(embedded(card, chapter))
+    return found
 
 
 def anchors(links: Mapping[str, str]) -> str:

@@ -65,6 +65,10 @@ def _complete(app: Any, name: str, template: str, context: dict[str, Any], doctr
         app.add_css_file("sliders.css")
         app.add_js_file("plotly.min.js", loading_method="defer")
         app.add_js_file("sliders.js")
+    if 'class="chart"' in context["body"]:
+        app.add_js_file("plotly.min.js", loading_method="defer")
+        # Plotly compiles the code that draws a large scatter.
+        context["metatags"] = context["metatags"].replace("'self'", "'self' 'unsafe-eval'", 1)
 
 
 def setup(app: Any) -> None:

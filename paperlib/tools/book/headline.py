@@ -1,4 +1,4 @@
-"""The front page's picture: one panel of chapter 03's figure on the even start, with plain labels."""
+"""The front page's picture: a panel of chapter 03's figure on the even start, labelled plainly."""
 
 import io
 from html import escape
@@ -28,7 +28,7 @@ def picture(library: Library) -> str:
     table = table[(table["noise"] == levels[len(levels) // 2]) & (table["start"] != "batches")]
     curves = {look: table[table["policy"] == policy] for policy, look in LINES.items()}
 
-    place = f"{library.shelf}/front-page.png"
+    place = "data/front-page.png"
     library.files[place] = _draw(curves)
     least = "; ".join(f"{look[0]}: {rows['regret'].min():.0f}" for look, rows in curves.items())
     alt = f"A chart of the reward lost against the length of an even start. At its least: {least}."

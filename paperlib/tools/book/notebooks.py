@@ -15,12 +15,15 @@ ANSWER = re.compile(r"<details>\s*<summary>.*?</summary>(.*?)</details>", re.S)
 
 
 def read(path: Path) -> Notebook:
-    """Without its `report.save()`, which is no part of a chapter or of a student's copy."""
+    """Without its `report.save()` and the hint on saving, which are no part of a chapter."""
     try:
         notebook = nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise RunError(f"{path} is no notebook ({error}); restore it, or run it again") from None
     notebook.cells = [cell for cell in notebook.cells if cell.source != "report.save()"]
+    for cell in notebook.cells:
+        if "outputs" in cell:
+            cell.outputs = [x for x in cell.outputs if "paperlib_hint" not in x.get("metadata", {})]
     return notebook
 
 

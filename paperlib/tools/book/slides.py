@@ -11,8 +11,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import formatters, highlight, lexers
 
 from paperlib.tools.book import conf
-from paperlib.tools.book.chapters import Chapter
-from paperlib.tools.book.library import Library
+from paperlib.tools.book.chapters import STALE_PROSE, Chapter
 from paperlib.tools.book.notebooks import ANSWER, prose, tags, title
 
 TEMPLATE = Path(__file__).with_name("templates") / "slides.html"
@@ -20,26 +19,25 @@ ROOM = 900  # on a slide, in characters of text
 PASSAGE = re.compile(r"\n\n(?=\*\*)")
 
 
-def deck(chapter: Chapter, library: Library) -> str:
+def deck(chapter: Chapter) -> str:
     """A page of slides, or nothing if the notebook marks no route."""
-    slides = [
-        f"<section><h2>{heading}</h2>{html}</section>"
-        for heading, html in _slides(chapter, library)
-    ]
+    slides = [f"<section><h2>{heading}</h2>{html}</section>" for heading, html in _slides(chapter)]
     if not slides:
         return ""
     return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
         title=escape(title(chapter.notebook) or chapter.name),
-        note=escape(chapter.note),
+        note=escape(
+            f"{chapter.note} {STALE_PROSE}" if chapter.is_ours and chapter.note else chapter.note
+        ),
         head=conf.HEAD,
         page=chapter.page,
         slides=conf.keep_stops_with_formulas("\n".join(slides)),
     )
 
 
-def _slides(chapter: Chapter, library: Library) -> Iterator[tuple[str, str]]:
+def _slides(chapter: Chapter) -> Iterator[tuple[str, str]]:
     renderer, heading = _renderer(), ""
-    render = renderer.render
+    render, library = renderer.render, chapter.library
     for position, cell in enumerate(chapter.notebook["cells"]):
         text = prose(cell)
         if text.startswith("## "):
@@ -47,7 +45,7 @@ def _slides(chapter: Chapter, library: Library) -> Iterator[tuple[str, str]]:
             heading = renderer.renderInline(line.removeprefix("## ★ ")) if "★" in line else ""
         if not heading or "no-slide" in tags(cell):
             continue
-        text = library.relink(text, "../").replace("](#", f"](../{chapter.page}.html#")
+        text = library.written(text, cell, "../").replace("](#", f"](../{chapter.page}.html#")
         if "predict" in tags(cell):
             yield heading, render(ANSWER.sub(r'<div class="fragment answer">\1</div>', text))
         else:

@@ -124,3 +124,10 @@ addEventListener("beforeprint", () => {
   closed.forEach((fold) => (fold.open = true));
   addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
 });
+
+addEventListener("DOMContentLoaded", () => {
+  for (const chart of document.querySelectorAll(".chart")) {
+    const figure = JSON.parse(chart.querySelector("script").textContent);
+    Plotly.newPlot(chart, { ...figure, config: { responsive: true, displaylogo: false } });
+  }
+});
