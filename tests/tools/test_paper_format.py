@@ -51,7 +51,7 @@ def test_a_longer_legend_does_not_flatten_the_plot():
 
 
 def test_a_studys_summary_is_set_in_narrow_parts_with_every_number():
-    summary = sweep({"DATS": DATS()}, {"two": Gaussian([0, 1], 1)}, horizon=50, runs=4).summary()
+    summary = sweep({"DATS": DATS()}, {"two": Gaussian([0, 1], 1)}, horizon=50, runs=9).summary()
     text = paper.table(summary)
     assert max(line.count("&") for line in text.splitlines()) < 6 < summary.shape[1] / 3
     assert text.count(" (") == len(summary.filter(like="_low").columns)

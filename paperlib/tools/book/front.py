@@ -51,7 +51,7 @@ def of_a_run(chapters: Sequence[Chapter], library: Library) -> str:
         parts.append(settings_of(chapter, "Show all its settings"))
         if rows := list(_claims([chapter])):
             parts += _as_table(library.said(as_markdown(rows, is_default=not chapter.note)))
-        parts += ['<div class="gallery">', *cards(chapter), "</div>"]
+        parts += cards(chapter)
     return "\n\n".join([*parts, *_side_bar(chapters)]) + "\n"
 
 
