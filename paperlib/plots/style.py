@@ -7,7 +7,6 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
-import seaborn as sns
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under colour blindness, and three of Paul Tol's.
@@ -67,6 +66,8 @@ def line_looks(labels: Iterable[Hashable]) -> dict[Hashable, tuple[str, Any]]:
 
 
 def _theme() -> dict[str, Any]:
+    import seaborn as sns  # this takes a second, and the command itself never draws
+
     return {
         **sns.axes_style("ticks"),
         **sns.plotting_context("paper", font_scale=1.05),
@@ -84,6 +85,8 @@ def _theme() -> dict[str, Any]:
 
 def use_style() -> None:
     """Apply the project's look to every figure made from here on."""
+    import seaborn as sns
+
     sns.set_theme(palette=PALETTE, color_codes=False, rc=_theme())
 
 

@@ -1,6 +1,5 @@
 """Playing runs again, to look at every round of them."""
 
-import io
 import tempfile
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from paperlib import checks
 from paperlib.checks import Floats, Ints
 from paperlib.policies.state import beliefs
 from paperlib.simulation.experiment import Experiment
+from paperlib.simulation.players import Block
 
 
 class Rounds(NamedTuple):
@@ -38,36 +38,50 @@ def every_run(
     for group in dict.fromkeys(map(experiment.group_of, runs)):
         outcomes = np.zeros(len(group), experiment.outcome_type)
         wanted = [run for run in group if run in runs]
-        for run, table in zip(wanted, _tables(experiment, group, wanted, outcomes), strict=True):
+        blocks = experiment.play(group, outcomes, keep_probabilities=True)
+        places = [run - group.start for run in wanted]
+        logs = (_gathered if len(places) == 1 else _through_a_file)(experiment, blocks, places)
+        for run, log in zip(wanted, logs, strict=True):
             if not np.array_equal(outcomes["regret"][run - group.start], regrets[run]):
                 raise RuntimeError(
                     f"run {run} of {experiment.policy!r} went differently when replayed; undo any "
                     "change to a global or a function that the policy uses, or simulate it again"
                 )
-            pulled = table[:, 0].astype(np.int64)
             if not randomises:
-                table[:, 2:] = pulled[:, None] == np.arange(n_arms)
-            yield Rounds(pulled, table[:, 1], table[:, 2:])
+                log.probabilities[:] = log.arms[:, None] == np.arange(n_arms)
+            yield log
 
 
-def _tables(
-    experiment: Experiment, group: range, wanted: list[int], outcomes: Any
-) -> Iterator[Floats]:
-    """For each wanted run, a row a round: the arm, the reward and the probabilities."""
-    shape = experiment.horizon, 2 + experiment.n_arms
-    # No run's log is whole until the group ends, and all of them together can take gigabytes.
-    with tempfile.TemporaryFile() if len(wanted) > 1 else io.BytesIO() as file:
-        for block in experiment.play(group, outcomes, keep_probabilities=True):
-            fields = block.pulled, block.rewards, block.probabilities
-            for place, run in enumerate(wanted):
-                rows = np.column_stack([field[:, run - group.start] for field in fields])
-                file.seek((place * experiment.horizon + block.start) * rows[0].nbytes)
+def _gathered(experiment: Experiment, blocks: Iterator[Block], places: list[int]) -> list[Rounds]:
+    """The log of the one run at `places` in its group."""
+    rounds, [place] = experiment.horizon, places
+    by_arm = np.empty((rounds, experiment.n_arms), order="F")  # it is read an arm at a time
+    log = Rounds(np.empty(rounds, np.int64), np.empty(rounds), by_arm)
+    for block in blocks:
+        for whole, part in zip(log, _fields(block, place), strict=True):
+            whole[block.start : block.start + len(part)] = part
+    return [log]
+
+
+def _through_a_file(
+    experiment: Experiment, blocks: Iterator[Block], places: list[int]
+) -> Iterator[Rounds]:
+    """No run's log is whole until the group ends, and all of them together can take gigabytes."""
+    with tempfile.TemporaryFile() as file:
+        for block in blocks:
+            for position, place in enumerate(places):
+                rows = np.column_stack(_fields(block, place))
+                file.seek((position * experiment.horizon + block.start) * rows[0].nbytes)
                 file.write(rows.data)
         file.seek(0)
-        for _ in wanted:
-            table = np.empty(shape)
-            file.readinto(table.data)  # type: ignore[attr-defined]
-            yield table
+        for _ in places:
+            table = np.empty((experiment.horizon, 2 + experiment.n_arms))
+            file.readinto(table.data)
+            yield Rounds(table[:, 0].astype(np.int64), table[:, 1], table[:, 2:])
+
+
+def _fields(block: Block, place: int) -> list[Any]:
+    return [field[:, place] for field in (block.pulled, block.rewards, block.probabilities)]
 
 
 def trace(experiment: Experiment, run: int, rounds: int, every: int) -> pd.DataFrame:
@@ -87,9 +101,7 @@ def trace(experiment: Experiment, run: int, rounds: int, every: int) -> pd.DataF
     outcomes, place, kept = np.zeros(len(group), experiment.outcome_type), run - group.start, []
     for block in experiment.play(group, outcomes, True, traced=place, rounds=rounds):
         rows = slice((every - 1 - block.start) % every, None, every)
-        fields = [
-            field[rows, place] for field in (block.pulled, block.rewards, block.probabilities)
-        ]
+        fields = [field[rows] for field in _fields(block, place)]
         kept.append([field.copy() for field in (*fields, block.states[rows])])
     arm, reward, pi, states = (np.concatenate(field) for field in zip(*kept, strict=True))
     pulled = arm[:, None] == np.arange(n_arms)

@@ -11,8 +11,10 @@ import pandas as pd
 
 from paperlib import checks
 from paperlib.intervals import as_columns, mean_interval, median_interval, share_interval
+from paperlib.policies import Kind
 from paperlib.simulation import cache, replay
 from paperlib.simulation.experiment import Experiment
+from paperlib.simulation.parallel import spread
 
 
 class Result:
@@ -139,10 +141,18 @@ class Result:
 
     def measure_logs(self, measure: Callable[[replay.Rounds], Any], key: Hashable) -> Any:
         """`measure(rounds(run))` for every run, cached likewise. Each run is replayed only once."""
-        regrets = self._outcomes["regret"]
-        return self._kept(
-            lambda runs: map(measure, replay.every_run(self._experiment, runs, regrets)), key
-        )
+        experiment, regrets = self._experiment, self._outcomes["regret"]
+
+        def measured(runs: range, played: Callable[[int], None] = lambda _: None) -> Any:
+            rows = []
+            for log in replay.every_run(experiment, runs, regrets):
+                rows.append(measure(log))
+                played(self.horizon)
+            return np.array(rows)
+
+        if key is None or experiment.kind is not Kind.BUILT_IN:  # a user's code stays in one thread
+            return self._kept(measured, key)
+        return self._kept(lambda runs: spread(measured, runs, self.horizon, None), key)
 
     def _kept(self, rows: Callable[[range], Iterable[Any]], key: Hashable) -> Any:
         runs_key = self._experiment.key

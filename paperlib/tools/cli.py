@@ -1,6 +1,7 @@
 """The `paperlib` command. Each subcommand imports what it needs, so that --help is instant."""
 
 import argparse
+import gc
 import io
 import signal
 import sys
@@ -18,6 +19,7 @@ NOTEBOOKS = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    gc.set_threshold(100_000)  # at Python's usual pace, collecting takes a fifth of the imports
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream on Windows would take the locale's code page, and lose labels.
         sys.stdout.reconfigure(encoding="utf-8")

@@ -30,16 +30,17 @@ def contrast(
     arms: Ints, e: Floats, probabilities: Floats, a: int, c: int, looks: ArrayLike
 ) -> Floats:
     """d and its standard error after each of `looks` rounds; NaN where there is none."""
-    rounds = 1 + np.flatnonzero((arms[1:] == a) | (arms[1:] == c))
-    rounds = rounds[(probabilities[rounds, a] > 0) & (probabilities[rounds, c] > 0)]
-    pi_a, pi_c = probabilities[rounds, a], probabilities[rounds, c]
+    pi_a, pi_c = probabilities[:, a], probabilities[:, c]
+    counts = ((arms == a) | (arms == c)) & (pi_a > 0) & (pi_c > 0)
+    rounds = 1 + np.flatnonzero(counts[1:])
+    pi_a, pi_c, e = pi_a[rounds], pi_c[rounds], e[rounds]
     s = pi_a + pi_c
     # 1 − q is written as π_c / s, because the subtraction gives 0 when π_c is tiny.
     w = (pi_a / s) * (pi_c / s)
     x_less_q = np.where(arms[rounds] == a, pi_c, -pi_a) / s
     h = 1 / (np.sqrt(w) * np.sqrt(s))
-    hw, y = h * w, h * x_less_q * e[rounds]
-    terms = hw, y, e[rounds] ** 2 / s, y * y, hw * y, hw * hw
+    hw, y = h * w, h * x_less_q * e
+    terms = hw, y, e**2 / s, y * y, hw * y, hw * hw
     ends = np.searchsorted(rounds, looks)
     weight, total, pooled, yy, wy, ww = (np.append(0, x.cumsum())[ends] for x in terms)
     with np.errstate(invalid="ignore", divide="ignore"):
