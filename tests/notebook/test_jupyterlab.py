@@ -123,7 +123,7 @@ def test_a_reader_changes_a_parameter_and_back_loops_and_pastes_a_solution(opene
     lab = opened("03_semisynthetic")
     lab.edit("quick = False", "quick = True")
     lab.command("notebook:run-all-cells")
-    expect(lab.cell("notebook.start")).to_contain_text("To get the results as files")
+    expect(lab.cell("notebook.start")).to_contain_text("To get its results as files")
     first = lab.numbers("semisynthetic_table")
 
     lab.run_new("previous = study")

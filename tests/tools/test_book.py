@@ -171,7 +171,7 @@ def test_jupyterlabs_anchors_lead_to_the_books(tmp_path, anchor):
     assert relink(f"[x](#{anchor})") == "[x](#-7-testing-κ-again)"
 
 
-def test_a_users_notebook_may_have_any_name_and_any_output(checkout):
+def test_a_users_notebook_may_have_any_name_and_any_output(checkout, capfd):
     checkout.add("01_demo")
     results, names = checkout.root / "results", ["index", "README", "my trial #2 [é]"]
     (results / "executed").mkdir(parents=True)
@@ -184,13 +184,18 @@ def test_a_users_notebook_may_have_any_name_and_any_output(checkout):
     ]
     manifest = '{"note": "", "parameters": {}, "figures": {}, "tables": {}, "claims": []}'
     for name in names:
-        cells = [new_code_cell(f'%time """\n```\n{name}"""', outputs=outputs), prose("No title.")]
+        cells = [
+            new_code_cell(f'%time """\n```\n{name}"""', outputs=outputs),
+            prose("No title."),
+            prose(""),
+        ]
         nbformat.write(new_notebook(cells=cells), results / "executed" / f"{name}.ipynb")
         (results / "manifests" / f"{name}.json").write_text(manifest)
     before = sorted(results.rglob("*"))
     assert main(["book", "--results", str(results)]) == 0
     book = checkout.root / "paperlib-book"  # no record says which files in `results` are ours
     assert dead_links(book) == [] and sorted(results.rglob("*")) == before
+    assert "ERROR" not in capfd.readouterr().err
 
     front = read(book / "index.html").article
     assert "We found" not in front.text

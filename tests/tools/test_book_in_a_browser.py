@@ -249,6 +249,7 @@ def test_frames_stored_as_plain_lists_draw_as_packed_ones_do(small_page, slider,
     library, body = Library({}, tmp_path), ""
     for figure in packed, json.loads(json.dumps(packed), object_hook=as_list):
         output = nbformat.v4.new_output("display_data", {"image/png": "", MIME: figure})
+        output.metadata = {"image/png": {"name": "demo-0"}}
         body += next(library.blocks({"outputs": [output]}, "demo")).content
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "demo-0.png").touch()
@@ -546,7 +547,7 @@ def test_a_users_notebook_is_shown_as_jupyter_shows_it(page, tmp_path, monkeypat
 
     page.goto((tmp_path / "made" / "executed" / "mine.html").as_uri())
     expect(page.locator(".chart .point")).to_have_count(3)
-    expect(page.locator("article mjx-container")).to_have_count(3)
+    expect(page.locator("article mjx-container:visible")).to_have_count(3)
     assert page.locator(FAULTY_MATHS).count() == 0
     widths = [page.get_by_alt_text(x).evaluate("x => x.naturalWidth") for x in ("last", "pasted")]
     assert widths == [7, 9]

@@ -87,7 +87,7 @@ def _code(cell: Cell, chapter: Chapter) -> Iterator[str]:
 
 def embedded(text: str, chapter: Chapter) -> str:
     """Our own text is Markdown for Sphinx, and a user's is finished HTML."""
-    if not chapter.library.theirs:
+    if not (chapter.library.theirs and text.strip()):
         return text
     # Sphinx loads MathJax only for a page in which it has seen a formula itself.
     formula = "\n\n<span hidden>${}$</span>" * ('class="math' in text)

@@ -117,7 +117,8 @@ class Library:
         while outputs:
             output = outputs.pop(0)
             data = output.get("data", {})
-            if MIME in data and "name" not in output["metadata"].get("image/jpeg", {}):
+            is_slider = any("name" in output.get("metadata", {}).get(x, {}) for x in PICTURES)
+            if MIME in data and not is_slider:
                 yield Block("html", f'<div class="chart">{_as_script(data[MIME])}</div>')
             elif kind := next((kind for kind in PICTURES if kind in data), ""):
                 figure = self._figure(output, kind, f"{name}-{len(outputs)}", outputs, top)
