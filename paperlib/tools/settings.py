@@ -29,8 +29,10 @@ def read(name: str | Path) -> Settings:
     except yaml.YAMLError as error:
         problem = " ".join(str(error).replace('"<byte string>"', str(path)).split())
         raise RunError(f"{path} is no YAML ({problem}); write lines such as kappa: 0.5") from None
+    if not (entries := _entries(path, top)):
+        raise RunError(f"{path} has no settings; write lines such as kappa: 0.5")
     settings = Settings({}, {})
-    for key, place, node in _entries(path, top):
+    for key, place, node in entries:
         try:
             [notebook] = project.choose_notebooks([key])
         except RunError as error:

@@ -66,6 +66,7 @@ def test_a_section_wins_over_the_top_and_the_command_over_both(planned, encoding
         ("sensitivity:\nfigure4:", "line 2: 04_sensitivity has a section already"),
         ("sensitivity:\nts_policy: nowhere:TS", "line 2: .*nowhere"),
         ("sensitivity:\n\tsd: 1", "no YAML .*line 2"),
+        ("# nothing", "has no settings"),
         ("kappa = 1", "line 1: write a name and its value"),
     ],
 )
