@@ -77,9 +77,9 @@ def _generators_under(player: Any) -> dict[int, Any]:
         if id(part) not in seen and not (type(part) is dict and "__spec__" in part):
             seen[id(part)] = part
             waiting += filter(gc.is_tracked, gc.get_referents(part))
-    return {
-        key: x for key, x in seen.items() if isinstance(x, np.random.BitGenerator | random.Random)
-    }
+    kinds = np.random.BitGenerator, random.Random
+    # isinstance would ask the object itself, and a dead weak proxy raises an error.
+    return {key: x for key, x in seen.items() if issubclass(type(x), kinds)}
 
 
 def _mixes_runs(experiment: Experiment, runs: list[int], first: Floats) -> bool:

@@ -1,6 +1,7 @@
 """A policy whose runs would not depend on their seeds alone is refused, and others play."""
 
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -229,3 +230,15 @@ def test_a_built_in_policy_is_not_rehearsed(monkeypatch):
     assert len(simulate(Thompson(), ARMS, 50, 2).runs) == 2
     with pytest.raises(TypeError):
         simulate(Greedy(), ARMS, 50, 2)
+
+
+def test_the_search_for_a_hidden_seed_touches_nothing_that_it_finds():
+    gone = weakref.proxy(type("Gone", (), {})())
+
+    class NearADeadProxy(DATS):
+        def floor(self, t):
+            return 0.01 if [gone] else 0
+
+    arms = Gaussian([0, 1], 1)
+    theirs, ours = (simulate(x, arms, 30, 2).runs.regret for x in (NearADeadProxy(), DATS()))
+    assert theirs.equals(ours)
