@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -146,7 +147,8 @@ def replay() -> None:
         started = time.process_time()
         result = simulate(policy, arms, HORIZON, RUNS, jobs=1)
         played = time.process_time()
-        coverage(result, "adr")
+        with joblib.parallel_config(n_jobs=1):
+            coverage(result, "adr")
         covered = time.process_time()
         print(f"{policy}: simulate {played - started:.1f} s, coverage {covered - played:.1f} s")
 
