@@ -10,6 +10,7 @@ import pytest
 from matplotlib.colors import to_rgb
 
 from paperlib import DATS, Gaussian, sweep
+from paperlib.notebook import Report, manifests
 from paperlib.plots import paper
 from paperlib.tools.cli import main
 
@@ -55,6 +56,13 @@ def test_a_studys_summary_is_set_in_narrow_parts_with_every_number():
     text = paper.table(summary)
     assert max(line.count("&") for line in text.splitlines()) < 6 < summary.shape[1] / 3
     assert text.count(" (") == len(summary.filter(like="_low").columns)
+
+
+def test_a_caption_gives_its_size_once(tmp_path):
+    study = sweep({"DATS": DATS()}, {"two": Gaussian([0, 1], 1)}, horizon=50, runs=9)
+    report = Report("mine", tmp_path, {}, paper_note="")
+    report.figure(study.plot(), "regret", study.curves, f"Regret in {study.caption}.")
+    assert manifests.read(tmp_path)["mine"]["figures"]["regret"].count("9 runs of 50") == 1
 
 
 def test_figures_and_tables_fit_a_paper(checkout):

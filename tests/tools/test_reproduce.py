@@ -111,6 +111,13 @@ def test_a_quick_run_never_becomes_the_defaults(checkout, capsys):
     assert "quick = False" in capsys.readouterr().err and checkout.contents() == before
 
 
+def test_new_defaults_say_that_the_prose_is_stale(checkout, capsys):
+    Report("01_demo", checkout.figures, {"seed": 0, "runs": 512, "means": [0.0, 0.1]})
+    checkout.add("01_demo", parameters=PARAMETERS.replace("0.1]", "0.7]"))
+    assert main(["reproduce", "--new-defaults"]) == 0
+    assert "01_demo, the README and the report still describes" in capsys.readouterr().err
+
+
 def test_the_papers_figures_have_names_and_the_choices_say_so(checkout):
     paths = [checkout.add(name) for name in ("01_toy_domain", "04_sensitivity", "08_other")]
     assert [job.path for job in plan(["figure3", "figure4"], {})] == paths[:2]
@@ -224,6 +231,7 @@ def test_an_override_reaches_only_the_notebooks_that_have_it(checkout):
     ("arguments", "message"),
     [
         (["dmeo"], "no notebook 'dmeo'; did you mean 'demo'?"),
+        (["gone.ipynb"], "there is no file 'gone.ipynb'"),
         (["-p", "run", "3"], "no parameter 'run' in 01_demo; did you mean 'runs'?"),
         (["-p", "runs", "2.5"], "parameter runs is '2.5'; give a whole number"),
         (["--quick", "--out", "figures"], "holds committed files"),

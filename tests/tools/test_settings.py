@@ -108,6 +108,8 @@ def test_their_rivals_are_judged_and_the_folder_holds_that_run_alone(tmp_path, m
 
     front = read(tmp_path / "mine" / "index.html").article
     assert "PriorTS(4)" in front.table.text and "means = [0.0, 1.0, 0.2]" in front.text
+    chapter = read(tmp_path / "mine" / "executed" / "03_semisynthetic.html").article
+    assert "the defaults, and may be false for this one" in chapter.text
     assert dead_links(tmp_path / "mine") == []
     pages = {path.stem for path in tmp_path.glob("mine/executed/*.html")}
     assert pages == {"index", "search", "03_semisynthetic"}
