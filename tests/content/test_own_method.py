@@ -92,7 +92,8 @@ def test_the_worked_example_puts_a_method_on_the_papers_figures(tmp_path):
         last = table(name).set_index("policy").regret[label].iloc[-1]
         assert last == pytest.approx(simulate(policy, arms, 300, 16).runs.regret.mean(), rel=1e-5)
     expected = simulate(TSIPW(**reading), RandomGaussian(5, 0.5), 300, 8).runs.regret.mean()
-    assert table("synthetic").regret[0] == pytest.approx(expected, rel=1e-5)
+    found = table("synthetic").query("policy == 'TS-IPW'").regret.iloc[0]
+    assert found == pytest.approx(expected, rel=1e-5)
     assert (table("synthetic").policy == "Ours").sum() == 4
 
 
