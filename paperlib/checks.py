@@ -151,8 +151,6 @@ def are_numbered(labels: Sequence[Hashable]) -> bool:
 
 def fits_in_memory(request: str, n_bytes: float, fix: str) -> None:
     """Refuse, before any work, a request that would take more than the free memory."""
-    if n_bytes < 1e7:  # asking takes longer than so small a task
-        return
     free = psutil.virtual_memory().available
     for path in CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no container, or "max"

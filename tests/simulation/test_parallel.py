@@ -113,10 +113,10 @@ def test_a_log_gets_no_bar_but_a_line_on_a_long_wait(monkeypatch, capsys, long_s
 def test_a_containers_memory_limit_counts(monkeypatch, tmp_path):
     monkeypatch.setattr(checks, "CONTAINER_LIMITS", [tmp_path / "absent", tmp_path / "limit"])
     (tmp_path / "limit").write_text("max\n")
-    checks.fits_in_memory("this", 1e8, "")
-    (tmp_path / "limit").write_text("100000000\n")
+    checks.fits_in_memory("this", 1e6, "")
+    (tmp_path / "limit").write_text("2000000\n")
     with pytest.raises(MemoryError, match="the limit is"):
-        checks.fits_in_memory("this", 1e8, "")
+        checks.fits_in_memory("this", 1e6, "")
 
 
 def test_a_users_own_choices_for_joblib_are_kept():
