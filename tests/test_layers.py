@@ -6,7 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "paperlib"
 # A module may import from its own layer, and from those before it.
 LAYERS = [
-    ["checks", "escaping"],
+    ["cache", "checks", "escaping"],
     ["estimators", "theory", "intervals"],
     ["arms", "policies", "agent"],
     ["simulation"],

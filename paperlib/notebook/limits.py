@@ -5,7 +5,13 @@ from functools import partial
 from typing import Any
 
 from paperlib.checks import RunError, means_with_a_best, number, numbers, whole_number
-from paperlib.studies import lineups
+
+
+def _reading_of_ts(_: str, value: str) -> None:
+    from paperlib.studies import lineups  # with numba, which a notebook may well not need
+
+    lineups.thompson(value)
+
 
 # Each check takes the parameter's name and its value.
 CHECKS: list[tuple[str, Callable[[str, Any], Any]]] = [
@@ -22,7 +28,7 @@ CHECKS: list[tuple[str, Callable[[str, Any], Any]]] = [
     ("betas kappas starts warmups", partial(numbers, at_least=0)),
     ("gammas deltas", partial(numbers, at_least=0, at_most=1)),
     ("arm_counts", partial(numbers, at_least=2)),
-    ("ts_sd", lambda _, value: lineups.thompson(value)),
+    ("ts_sd", _reading_of_ts),
 ]
 
 

@@ -20,7 +20,7 @@ from paperlib.notebook.gallery import as_json
 from paperlib.notebook.manifests import Manifest
 from paperlib.notebook.parameters import QUICK_NOTE
 from paperlib.notebook.project import RunError
-from paperlib.plots import paper, sliders, words
+from paperlib.plots import MIME, paper, sliders, words
 from paperlib.plots.style import TRUETYPE
 from paperlib.studies.verdicts import Verdict, as_markdown
 
@@ -98,7 +98,7 @@ class Report:
         # Given a PNG, JupyterLab would show it in the slider's place until the mouse passes over.
         kind, picture = ("image/jpeg", _as_jpeg(png)) if slider else ("image/png", png)
         shown: dict[str, Any] = {kind: b64encode(picture).decode(), "text/plain": alt}
-        shown |= {sliders.MIME: slider.moving()} if slider else {}
+        shown |= {MIME: slider.moving()} if slider else {}
         about = {"width": round(figure.get_figwidth() * SCREEN_DPI), "name": name, "alt": alt}
         display(shown, metadata={kind: about}, raw=True)
         self.say(f"{caption} {as_code(self.note)}" if is_paper and self.note else caption)

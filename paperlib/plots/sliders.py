@@ -16,7 +16,6 @@ from matplotlib.figure import Figure
 
 from paperlib.plots.curves import legend_below
 
-MIME = "application/vnd.plotly.v1+json"
 COLUMNS = ["step", "panel", "series", "x", "y"]
 NO_LINE = pd.DataFrame({"x": [np.nan], "y": [np.nan]})  # an empty one would leave the legend
 

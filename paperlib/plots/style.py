@@ -18,6 +18,32 @@ DASHES = ["-", "--", ":", "-."]
 
 TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "pdf.use14corefonts": False}
 
+TICKS = {"color": ".15", "labelsize": 9.24}
+TICKS |= {"major.size": 4.8, "major.width": 1.0, "minor.size": 3.2, "minor.width": 0.8}
+# Close to seaborn's "ticks" on paper. Importing seaborn for it would cost every notebook a second.
+THEME: Any = {
+    **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor"], ".15"),
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 10.08),
+    **{f"{axis}tick.{name}": value for axis in "xy" for name, value in TICKS.items()},
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.linewidth": 1.0,
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "font.family": "DejaVu Sans",  # it comes with matplotlib, so figures agree everywhere
+    "grid.color": "#EBEBEB",
+    "legend.fontsize": 9.24,
+    "legend.frameon": False,
+    "legend.title_fontsize": 10.08,
+    "lines.markersize": 4.8,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "patch.linewidth": 0.8,
+}
+
 # A label takes the colour of the longest name that it starts with: "DATS, warm-up" is blue.
 COLOURS = {
     "DATS": BLUE,
@@ -65,29 +91,9 @@ def line_looks(labels: Iterable[Hashable]) -> dict[Hashable, tuple[str, Any]]:
     return looks
 
 
-def _theme() -> dict[str, Any]:
-    import seaborn as sns  # this takes a second, and the command itself never draws
-
-    return {
-        **sns.axes_style("ticks"),
-        **sns.plotting_context("paper", font_scale=1.05),
-        "axes.grid": True,
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=sns.color_palette(PALETTE)),
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "figure.constrained_layout.use": True,
-        "font.family": "DejaVu Sans",  # it comes with matplotlib, so figures agree everywhere
-        "grid.color": "#EBEBEB",
-        "legend.frameon": False,
-        "lines.linewidth": 1.5,
-    }
-
-
 def use_style() -> None:
     """Apply the project's look to every figure made from here on."""
-    import seaborn as sns
-
-    sns.set_theme(palette=PALETTE, color_codes=False, rc=_theme())
+    mpl.rcParams.update(THEME)
 
 
 @contextlib.contextmanager
@@ -96,7 +102,7 @@ def styled(**settings: Any) -> Iterator[None]:
     now: Any = mpl.rcParams
     usual: Any = mpl.rcParamsDefault
     has_theme = now["axes.prop_cycle"] != usual["axes.prop_cycle"]
-    look = {} if has_theme else {key: x for key, x in _theme().items() if now[key] == usual[key]}
+    look = {} if has_theme else {key: x for key, x in THEME.items() if now[key] == usual[key]}
     look |= {"figure.constrained_layout.use": True, **settings}  # a legend outside needs the first
     # rc_context would also undo what a backend sets as it loads, and so switch off inline plots.
     before = {key: now[key] for key in look}

@@ -1,14 +1,16 @@
 """Many independent runs of one policy on one set of arms."""
 
 import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
-from paperlib import checks
+from paperlib import cache, checks
 from paperlib.arms import Arms
 from paperlib.policies import Kind, Policy, kind_of
 from paperlib.policies.copies import copy_of
 from paperlib.policies.thompson import refuse_lists
-from paperlib.simulation import cache
-from paperlib.simulation.experiment import Experiment
+from paperlib.simulation.experiment import Experiment, outcomes_of
 from paperlib.simulation.parallel import spread
 from paperlib.simulation.rehearsal import rehearse
 from paperlib.simulation.result import Result
@@ -34,6 +36,14 @@ def simulate(
     stop is the first round in which one arm's P(largest) reaches `stop_at`; it plays on to the
     horizon all the same. A user's policy is first rehearsed, and refused if it does not repeat.
     """
+    [result] = results_of([prepare(policy, arms, horizon, runs, seed, batch_size, stop_at)], jobs)
+    return result
+
+
+def prepare(
+    policy: Policy, arms: Arms, horizon: int, runs: int, seed: int, batch_size: int, stop_at: float
+) -> Experiment:
+    """Check the arguments of `simulate`, and rehearse a user's policy."""
     is_built_in = kind_of(policy) is Kind.BUILT_IN
     if not isinstance(arms, Arms):
         raise TypeError(f"arms is {arms!r}; give arms such as Gaussian(means, sd)")
@@ -51,22 +61,29 @@ def simulate(
         stop_at=checks.number("stop_at", stop_at, above=0.5, below=1),
         runs=runs,
     )
-    checks.fits_in_memory(
-        f"{runs:,} runs on {experiment.n_arms:,} arms",
-        # The tables and bands made from the outcomes take up to twice as much again.
-        3 * runs * experiment.outcome_type.itemsize,
-        "ask for fewer runs, or split them over several seeds",
-    )
     if is_built_in:
         experiment.player()  # refuses settings that do not fit the arms, before any worker starts
     else:
         rehearse(experiment)
-    chunk_runs = experiment.together if experiment.together > 1 else None
-    outcomes = cache.cached_runs(
-        experiment.key,
-        runs,
-        lambda missing: spread(
-            experiment.outcomes, missing, experiment.horizon, jobs, is_built_in, chunk_runs
-        ),
+    return experiment
+
+
+def results_of(experiments: Sequence[Experiment], jobs: int | None) -> list[Result]:
+    """Play one experiment, or several that differ only in which built-in policy they have."""
+    first = experiments[0]
+    runs = first.runs * len(experiments)
+    checks.fits_in_memory(
+        f"{runs:,} runs on {first.n_arms:,} arms",
+        # The tables and bands made from the outcomes take up to twice as much again.
+        3 * runs * first.outcome_type.itemsize,
+        "ask for fewer runs, or split them over several seeds",
     )
-    return Result(experiment, outcomes)
+    chunk_runs = first.together if first.together > 1 else None
+
+    def play(places: list[int], missing: range) -> Any:
+        work = partial(outcomes_of, [experiments[place] for place in places])
+        rows = spread(work, missing, first.horizon, jobs, first.kind is Kind.BUILT_IN, chunk_runs)
+        return [column.copy() for column in rows.T]  # or a result that is kept would hold them all
+
+    outcomes = cache.cached_together([each.key for each in experiments], first.runs, play)
+    return [Result(*pair) for pair in zip(experiments, outcomes, strict=True)]

@@ -18,7 +18,7 @@ from paperlib.policies.copies import parts_of
 from paperlib.policies.dats_runs import DATSRuns
 from paperlib.policies.jit import compiled
 from paperlib.simulation import fresh, older_formats
-from paperlib.simulation.players import Block, CompiledPlayer, PythonPlayer
+from paperlib.simulation.players import Block, CompiledPlayer, Player, PythonPlayer
 
 GRID_POINTS = 100
 # Fixed, so that neither workers nor chunks decide which runs share a policy's generator.
@@ -103,18 +103,21 @@ class Experiment:
         settings = repr(agent.rule), agent.run.item(), agent.arms.tolist()
         return settings, self.arms, self.horizon, self.seed, self.batch_size, self.stop_at
 
-    def player(self, group: range | None = None) -> CompiledPlayer | PythonPlayer:
-        """A fresh agent for a group of runs, by default the first, with its player."""
+    def player(self, group: range | None = None, levels: Sequence[float] = ()) -> Player:
+        """A fresh agent for a group of runs, by default the first, with its player.
+
+        The player watches for a stop at each of the rising `levels`, by default `stop_at` alone.
+        """
+        watch = self.batch_size, levels or [self.stop_at]
         if self.kind is Kind.BUILT_IN:
-            return CompiledPlayer(copy.copy(self._fresh_agent), self.batch_size, self.stop_at)
+            return CompiledPlayer(copy.copy(self._fresh_agent), *watch)
         group = group or self.group_of(0)
         runs = (len(group),) if self.kind is Kind.ON_ARRAYS else ()
         agent, streams = self._users_agent(group.start, *runs)
         if type(agent) is Agent:  # a user's start() may just hand on one of ours
-            return CompiledPlayer(agent, self.batch_size, self.stop_at)
-        shape, watch = (*runs, self.n_arms), (self.batch_size, self.stop_at)
+            return CompiledPlayer(agent, *watch)
         labels = self.arms.labels if self.version >= 5 else None  # before, a Series was a list
-        return PythonPlayer(agent, streams, shape, group.start, *watch, labels)
+        return PythonPlayer(agent, streams, (*runs, self.n_arms), group.start, *watch, labels)
 
     def _users_agent(self, run: int, *runs: int) -> tuple[Any, fresh.Globals]:
         name = "start_runs" if runs else "start"
@@ -142,16 +145,6 @@ class Experiment:
                 part.__class__ = older_formats.RunsInStep
         return agent, streams
 
-    def outcomes(self, runs: range, played: Callable[[int], None]) -> Any:
-        """Play each group that starts within `runs`, and tell `played` of every block's rounds."""
-        groups = [self.group_of(run) for run in runs if run % self.together == 0]
-        outcomes = np.zeros(sum(map(len, groups)), self.outcome_type)
-        for group in groups:
-            rows = outcomes[group.start - groups[0].start :][: len(group)]
-            for block in self.play(group, rows):
-                played(block.pulled.size)
-        return outcomes
-
     def play(
         self,
         group: Sequence[int],
@@ -159,43 +152,71 @@ class Experiment:
         keep_probabilities: bool = False,
         traced: int | None = None,
         rounds: int = 0,
-        player: CompiledPlayer | PythonPlayer | None = None,
+        players: Sequence[Player] = (),
     ) -> Iterator[Block]:
-        """Yield the blocks of one group of runs, and fill in their zeroed `outcomes` on the way.
+        """Yield the blocks of one group of runs, and at the end fill in their `outcomes`.
 
         `traced` is the place in the group of a run whose state is kept. `rounds` ends it early.
+        Several `players` meet the same random numbers. Then `outcomes` is players × runs, and the
+        blocks are the last player's.
         """
-        rounds, player = rounds or self.horizon, player or self.player(self.group_of(group[0]))
+        rounds, players = rounds or self.horizon, players or [self.player(self.group_of(group[0]))]
+        block_rounds = players[0].block_rounds
         runs, n_arms = len(group), self.n_arms
         # With a generator for each purpose, the size of the blocks changes no result.
         choice_rngs = [stream(self.seed, run, 0) for run in group]
         reward_rngs = [stream(self.seed, run, 1) for run in group]
         means = [self.arms.draw_means(rng) for rng in reward_rngs]
         gaps = np.array([each.max() - each for each in means])
-        regrets, pulls = np.zeros(runs), np.zeros((runs, n_arms))
-        curves = np.zeros((runs, len(self.grid)))
-        for start in range(0, rounds, player.block_rounds):
-            span = range(start, min(start + player.block_rounds, rounds))
+        shape = len(players), runs
+        regrets, curves = np.zeros(shape), np.zeros((*shape, len(self.grid)))
+        pulls = np.zeros((*shape, n_arms), np.int64)
+        for start in range(0, rounds, block_rounds):
+            span = range(start, min(start + block_rounds, rounds))
             draws, payouts = np.empty((runs, len(span))), []
             for row in range(runs):
                 choice_rngs[row].random(out=draws[row])
                 payouts.append(self.arms.payouts(reward_rngs[row], means[row], span, self.horizon))
-            block = Block(
-                start,
-                draws,
-                payouts,
-                traced,
-                pulled=np.empty((len(span), runs), np.int64),
-                rewards=np.empty((len(span), runs)),
-                probabilities=np.empty((len(span) if keep_probabilities else 0, runs, n_arms)),
-                states=np.empty((0 if traced is None else len(span), n_arms), player.state_type),
-            )
-            player.play(block)
-            _tally(block.pulled, gaps, start, self.grid, regrets, curves, pulls)
+            n_traced = 0 if traced is None else len(span)
+            for i, player in enumerate(players):
+                block = Block(
+                    start,
+                    draws,
+                    payouts,
+                    traced,
+                    pulled=np.empty((len(span), runs), np.int64),
+                    rewards=np.empty((len(span), runs)),
+                    probabilities=np.empty((len(span) if keep_probabilities else 0, runs, n_arms)),
+                    states=np.empty((n_traced, n_arms), player.state_type),
+                )
+                player.play(block)
+                _tally(block.pulled, gaps, start, self.grid, regrets[i], curves[i], pulls[i])
             yield block
-        totals = {"mean": means, "regret": curves, "pulls": pulls}
-        for name, values in (totals | player.final_state()).items():
-            outcomes[name] = values
+        outcomes = np.atleast_2d(outcomes)
+        outcomes["mean"], outcomes["regret"], outcomes["pulls"] = means, curves, pulls
+        for i, player in enumerate(players):
+            first = player.stops[:, 0]
+            stop = {"stop_time": first["round"], "stop_arm": first["arm"]}
+            for name, values in (stop | player.final_state()).items():
+                outcomes[name][i] = values
+
+
+def outcomes_of(
+    experiments: Sequence[Experiment], runs: range, played: Callable[[int], None]
+) -> Any:
+    """Runs × experiments, for each group that starts within `runs`. `played` hears of each block.
+
+    Several experiments must differ only in which built-in policy they have. They meet the same
+    random numbers, so those are drawn once.
+    """
+    first = experiments[0]
+    groups = [first.group_of(run) for run in runs if run % first.together == 0]
+    outcomes = np.zeros((sum(map(len, groups)), len(experiments)), first.outcome_type)
+    for group in groups:
+        rows = outcomes[group.start - groups[0].start :][: len(group)]
+        for block in first.play(group, rows.T, players=[x.player(group) for x in experiments]):
+            played(block.pulled.size)
+    return outcomes
 
 
 @compiled
@@ -206,17 +227,17 @@ def _tally(
     grid: Ints,
     regrets: Floats,
     curves: Floats,
-    pulls: Floats,
+    pulls: Ints,
 ) -> None:
     """Add a block to each run's pulls and regret, and note the regret at the grid's rounds."""
-    mark = 0
-    while grid[mark] <= start:
-        mark += 1
-    for i in range(len(pulled)):
-        for row in range(len(regrets)):
-            pulls[row, pulled[i, row]] += 1
-            regrets[row] += gaps[row, pulled[i, row]]
-        if start + i + 1 == grid[mark]:
-            for row in range(len(regrets)):
-                curves[row, mark] = regrets[row]
+    for row in range(len(regrets)):
+        regret, mark = regrets[row], 0
+        while grid[mark] <= start:
             mark += 1
+        for i in range(len(pulled)):
+            pulls[row, pulled[i, row]] += 1
+            regret += gaps[row, pulled[i, row]]
+            if start + i + 1 == grid[mark]:
+                curves[row, mark] = regret
+                mark += 1
+        regrets[row] = regret

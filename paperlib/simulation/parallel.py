@@ -15,6 +15,8 @@ CHUNKS_A_WORKER = 16
 # Keeps a chunk's results, and the work lost with a worker, small.
 MOST_RUNS_A_CHUNK = 1_000
 MOST_ROUNDS = 1e14  # over a year on one core
+FEW_ROUNDS = 20_000  # these are played before joblib has started and ended its threads
+KEPT_BYTES = 16_000_000
 
 Work = Callable[[range, Callable[[int], None]], Any]
 
@@ -45,12 +47,12 @@ def _unpack_and_run(parcel: bytes, *arguments: Any) -> Any:
     return work(*arguments)
 
 
-def _workers(jobs: int | None, in_threads: bool) -> int:
+def _workers(jobs: int | None, is_worth_threads: bool) -> int:
     """How many workers to use. By default compiled work gets every core, and other work one."""
     if jobs is not None:
         return -1 if jobs == -1 else checks.whole_number("jobs", jobs, at_least=1)
     _, configured = joblib.parallel.get_active_backend()
-    return configured or (-1 if in_threads else joblib.Parallel().n_jobs)
+    return configured or (-1 if is_worth_threads else joblib.Parallel().n_jobs)
 
 
 def _pool(jobs: int, in_threads: bool) -> joblib.Parallel:
@@ -85,7 +87,8 @@ def spread(
     Compiled work releases the GIL and goes to threads. Other work stays in this process, unless
     `jobs` or `joblib.parallel_config` asks for workers, and those start afresh.
     """
-    total, jobs = len(runs) * horizon, _workers(jobs, in_threads)
+    total = len(runs) * horizon
+    jobs = _workers(jobs, in_threads and total > FEW_ROUNDS)
     if total > MOST_ROUNDS:
         raise ValueError(
             f"{len(runs):,} runs with a horizon of {horizon:.3g} are {total:.2g} rounds, which "
@@ -94,6 +97,9 @@ def spread(
     share = -(-len(runs) // (CHUNKS_A_WORKER * max(joblib.effective_n_jobs(jobs), 1)))
     size = chunk_runs or min(share, MOST_RUNS_A_CHUNK)
     chunks = [runs[start : start + size] for start in range(0, len(runs), size)]
+    # Having freed a block of this size, glibc keeps such memory. It would otherwise hand each long
+    # run's arrays back to the system, and getting them again can take a third of the time.
+    np.empty(KEPT_BYTES, np.uint8)
     with progress.bar(total) as bar:
         watch, parts = progress.Watch(bar), []
         try:

@@ -2,10 +2,10 @@
 
 import math
 import reprlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,8 @@ from paperlib.simulation.fresh import Globals
 BLOCK_CELLS = 262_144
 # Runs × arms × rounds of a group in lockstep; each run's part of a block has a fixed cost.
 GROUP_CELLS = 3_000_000
-STOP = np.dtype([("round", int), ("arm", int)])  # the arm is −1 until there is a stop
+# When some arm's P(largest) first reaches `level` = Φ(`z`). The arm is −1 until it does.
+STOP = np.dtype([("level", float), ("z", float), ("round", int), ("arm", int)])
 
 
 class Block(NamedTuple):
@@ -39,6 +40,11 @@ class Block(NamedTuple):
     rewards: Floats  # likewise
     probabilities: Floats  # rounds × runs × arms, or no rounds when nobody is looking
     states: ArmStates  # rounds × arms, after each round, or no rounds
+
+
+def no_stops_yet(levels: Sequence[float]) -> Any:
+    """A STOP for each of the `levels`, which rise."""
+    return np.array([(level, NormalDist().inv_cdf(level), 0, -1) for level in levels], STOP)
 
 
 @inlined
@@ -64,13 +70,15 @@ def _play_compiled(
     arms: ArmStates,
     slots: Slots,
     scratch: Floats,
-    stop: Any,
-    stop_at: tuple[float, float],
+    stops: Any,
     batch_size: int,
     rounds: Any,
 ) -> None:
     draws, (noise, scale, shift), pulled, rewards, probabilities, states = rounds
     run.defers = batch_size == 1 and len(probabilities) == 0
+    passed = 0
+    for stop in stops:
+        passed += stop.arm >= 0
     for i in range(len(draws)):
         rule.before_draw(draws[i], run, arms, slots)
         if len(probabilities):
@@ -81,9 +89,13 @@ def _play_compiled(
         steps.observe(rule, run, arms, arm, reward)
         if batch_size == 1 or run.round % batch_size == 0:
             steps.decide(rule, run, arms, slots)
-            if stop.arm < 0:
+            while passed < len(stops):
+                stop = stops[passed]
                 stop.round = run.round
-                stop.arm = steps.confident_arm(run, arms, *stop_at, scratch, slots)
+                stop.arm = steps.confident_arm(run, arms, stop.level, stop.z, scratch, slots)
+                if stop.arm < 0:
+                    break
+                passed += 1
         if len(states):
             for a in range(len(arms)):
                 states[i, a] = arms[a]
@@ -94,10 +106,9 @@ class CompiledPlayer:
 
     reports_drops = True
 
-    def __init__(self, agent: Agent, batch_size: int, stop_at: float) -> None:
+    def __init__(self, agent: Agent, batch_size: int, levels: Sequence[float]) -> None:
         self.agent, self.batch_size = agent, batch_size
-        self.stop_at = stop_at, NormalDist().inv_cdf(stop_at)
-        self.stop = np.array([(0, -1)], STOP)[0]
+        self.stops = no_stops_yet(levels)[None]  # runs × levels
         self.block_rounds = max(BLOCK_CELLS // len(agent.arms), 1)
         self.scratch = np.empty(len(agent.arms))
         self.state_type = agent.arms.dtype
@@ -105,7 +116,7 @@ class CompiledPlayer:
         self.has_belief = self.randomises = not isinstance(agent.rule, UCBRule)
 
     def play(self, block: Block) -> None:
-        agent, watch = self.agent, (self.scratch, self.stop, self.stop_at, self.batch_size)
+        agent, watch = self.agent, (self.scratch, self.stops[0], self.batch_size)
         filled = block.pulled[:, 0], block.rewards[:, 0], block.probabilities[:, 0], block.states
         rounds = block.draws[0], block.payouts[0], *filled
         _play_compiled(agent.rule, agent.run, agent.arms, agent.slots, *watch, rounds)
@@ -115,8 +126,7 @@ class CompiledPlayer:
         dropped_at = np.where(agent.arms["active"], np.nan, agent.arms["dropped_at"])
         if agent.run["round"] % self.batch_size:  # the estimates take in an unfinished batch
             agent.decide()
-        stop = {"stop_time": self.stop["round"], "stop_arm": self.stop["arm"]}
-        return beliefs(agent.arms) | stop | {"dropped_at": dropped_at}
+        return beliefs(agent.arms) | {"dropped_at": dropped_at}
 
 
 class PythonPlayer:
@@ -134,16 +144,16 @@ class PythonPlayer:
         shape: tuple[int, ...],
         first_run: int,
         batch_size: int,
-        stop_at: float,
+        levels: Sequence[float],
         labels: list[Hashable] | None,
     ) -> None:
-        self.agent, self.shape, self.batch_size, self.stop_at = agent, shape, batch_size, stop_at
+        self.agent, self.shape, self.batch_size = agent, shape, batch_size
         self.streams, self.on_arrays, self.first_run = streams, len(shape) == 2, first_run
         runs, n_arms = table = shape if self.on_arrays else (1, *shape)
         self.block_rounds = min(max(GROUP_CELLS // (runs * n_arms), 1), 2_000)
         self.has_belief, self.labels = hasattr(agent, "prob_best"), labels
         self.reports_drops = self._active() is not None
-        self._stop_time, self._stop_arm = np.zeros(runs, int), np.full(runs, -1)
+        self.stops, self._is_watching = np.tile(no_stops_yet(levels), (runs, 1)), self.has_belief
         self._dropped_at, self._pulls = np.full(table, np.nan), np.zeros(table)
         self._in_first_pulls = np.full(runs, batch_size > 1)
         self._probabilities = np.empty(table)
@@ -194,9 +204,8 @@ class PythonPlayer:
     def _note_stops_and_drops(self, round_: int) -> None:
         if isinstance(self.agent, DATSRuns):  # or each look would decide on a copy
             self.agent.decide()
-        if self.has_belief and self._stop_arm.min() < 0:
-            belief = self.ask("prob_best", round_)
-            _note_stops(belief, self.stop_at, round_, self._stop_time, self._stop_arm)
+        if self._is_watching:
+            self._is_watching = _note_stops(self.ask("prob_best", round_), round_, self.stops)
         if self.reports_drops:
             if (active := self._active()) is None:
                 raise ValueError(
@@ -235,11 +244,10 @@ class PythonPlayer:
         return np.transpose(checks.in_order(name, by_label, numbers))
 
     def final_state(self) -> dict[str, Any]:
-        stop = {"stop_time": self._stop_time, "stop_arm": self._stop_arm}
         believed: dict[str, Any] = {"estimate": np.nan, "sigma": np.nan}
         if isinstance(self.agent, DATSRuns):
             believed = beliefs(self.agent.records(slice(None)))
-        return believed | stop | {"dropped_at": self._dropped_at}
+        return believed | {"dropped_at": self._dropped_at}
 
     def ask(self, method: str, round_: int) -> Floats:
         """Call one of the agent's methods, and check that it gives probabilities for each run."""
@@ -267,6 +275,9 @@ class PythonPlayer:
             f"{type(self.agent).__name__}.{method}() returned {shown} in round {round_} of {run}, "
             f"which {problem}; return one probability an arm, each at least 0, that sum to 1"
         )
+
+
+Player: TypeAlias = CompiledPlayer | PythonPlayer
 
 
 @compiled
@@ -297,11 +308,16 @@ def _pull(
 
 
 @compiled
-def _note_stops(belief: Floats, level: float, round_: int, rounds: Ints, arms: Ints) -> None:
+def _note_stops(belief: Floats, round_: int, stops: Any) -> bool:
+    """Returns whether any stop is still to come."""
+    is_waiting = False
     for row in range(len(belief)):
-        for a in range(belief.shape[1]):
-            if arms[row] < 0 and belief[row, a] >= level:
-                rounds[row], arms[row] = round_, a
+        for stop in stops[row]:
+            for a in range(belief.shape[1]):
+                if stop.arm < 0 and belief[row, a] >= stop.level:
+                    stop.round, stop.arm = round_, a
+            is_waiting |= stop.arm < 0
+    return is_waiting
 
 
 @compiled

@@ -74,7 +74,9 @@ def _generators_under(player: Any) -> dict[int, Any]:
     seen, waiting = {}, [player.agent]
     while waiting:
         part = waiting.pop()
-        if id(part) not in seen and not (type(part) is dict and "__spec__" in part):
+        # A type hint leads through typing's caches to every class that has been imported.
+        is_shared = type(part).__module__ == "typing" or (type(part) is dict and "__spec__" in part)
+        if id(part) not in seen and not is_shared:
             seen[id(part)] = part
             waiting += filter(gc.is_tracked, gc.get_referents(part))
     kinds = np.random.BitGenerator, random.Random
@@ -125,7 +127,7 @@ def _drawn(experiment: Experiment, runs: list[int]) -> list[int]:
     """A fingerprint of the policy's generators after each round."""
     player: Any = experiment.player(range(len(runs)))
     player.block_rounds, outcomes = 1, np.zeros(len(runs), experiment.outcome_type)
-    rounds = experiment.play(runs, outcomes, rounds=_length(experiment), player=player)
+    rounds = experiment.play(runs, outcomes, rounds=_length(experiment), players=[player])
     return [_fingerprint(player) for _ in rounds]
 
 
@@ -148,7 +150,7 @@ def _played(
     outcomes, rounds = np.zeros(len(runs), experiment.outcome_type), rounds or _length(experiment)
     try:
         player = player or experiment.player(range(stream, stream + len(runs)))
-        blocks = experiment.play(runs, outcomes, True, rounds=rounds, player=player)
+        blocks = experiment.play(runs, outcomes, True, rounds=rounds, players=[player])
         probabilities = [block.probabilities for block in blocks]
     except Exception as error:
         if len(runs) > 1:

@@ -1,7 +1,7 @@
 """Playing runs again, to look at every round of them."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from paperlib.checks import Floats, Ints
 from paperlib.policies.state import beliefs
 from paperlib.simulation.experiment import Experiment
 from paperlib.simulation.players import Block
+
+ROUNDS_BETWEEN_LOOKS = 1_000  # at whether a replay can end early
 
 
 class Rounds(NamedTuple):
@@ -82,6 +84,18 @@ def _through_a_file(
 
 def _fields(block: Block, place: int) -> list[Any]:
     return [field[:, place] for field in (block.pulled, block.rewards, block.probabilities)]
+
+
+def stops(experiment: Experiment, runs: range, levels: Sequence[float]) -> Iterator[Any]:
+    """Each run's STOP at each of the rising `levels`. A run is played only up to the last."""
+    for group in dict.fromkeys(map(experiment.group_of, runs)):
+        player = experiment.player(group, levels)
+        player.block_rounds = min(player.block_rounds, ROUNDS_BETWEEN_LOOKS)
+        outcomes = np.zeros(len(group), experiment.outcome_type)
+        for _ in experiment.play(group, outcomes, players=[player]):
+            if player.stops["arm"].min() >= 0:
+                break
+        yield from (stop for run, stop in zip(group, player.stops, strict=True) if run in runs)
 
 
 def trace(experiment: Experiment, run: int, rounds: int, every: int) -> pd.DataFrame:

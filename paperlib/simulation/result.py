@@ -2,19 +2,30 @@
 
 import copy
 import html
-from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import nullcontext
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paperlib import checks
+from paperlib import cache, checks
 from paperlib.intervals import as_columns, mean_interval, median_interval, share_interval
 from paperlib.policies import Kind
-from paperlib.simulation import cache, replay
+from paperlib.simulation import replay
 from paperlib.simulation.experiment import Experiment
 from paperlib.simulation.parallel import spread
+
+LONG_LOG = 50_000  # rounds
+_MEASURING = threading.RLock()
+
+
+def _in_turn(measure: Callable[[replay.Rounds], Any], log: replay.Rounds) -> Any:
+    """On short logs, threads would spend more on passing the GIL around than on NumPy's work."""
+    with _MEASURING if len(log.arms) < LONG_LOG else nullcontext():
+        return measure(log)
 
 
 class Result:
@@ -141,18 +152,27 @@ class Result:
 
     def measure_logs(self, measure: Callable[[replay.Rounds], Any], key: Hashable) -> Any:
         """`measure(rounds(run))` for every run, cached likewise. Each run is replayed only once."""
-        experiment, regrets = self._experiment, self._outcomes["regret"]
+        replayed = partial(replay.every_run, self._experiment, regrets=self._outcomes["regret"])
+        return self._in_threads(lambda runs: (_in_turn(measure, x) for x in replayed(runs)), key)
 
-        def measured(runs: range, played: Callable[[int], None] = lambda _: None) -> Any:
-            rows = []
-            for log in replay.every_run(experiment, runs, regrets):
-                rows.append(measure(log))
+    def stops(self, levels: Sequence[float]) -> Any:
+        """Runs × levels: the `round` and the `arm` of the stop at each of the rising `levels`."""
+        if self._experiment.kind is not Kind.BUILT_IN:  # a user's code may have changed
+            self.rounds(0)
+        rows = partial(replay.stops, self._experiment, levels=levels)
+        return self._in_threads(rows, ("stops", *levels))
+
+    def _in_threads(self, rows: Callable[[range], Iterable[Any]], key: Hashable) -> Any:
+        def work(runs: range, played: Callable[[int], None]) -> Any:
+            found = []
+            for row in rows(runs):
+                found.append(row)
                 played(self.horizon)
-            return np.array(rows)
+            return np.array(found)
 
-        if key is None or experiment.kind is not Kind.BUILT_IN:  # a user's code stays in one thread
-            return self._kept(measured, key)
-        return self._kept(lambda runs: spread(measured, runs, self.horizon, None), key)
+        if key is None or self._experiment.kind is not Kind.BUILT_IN:  # a user's code gets one
+            return self._kept(rows, key)
+        return self._kept(lambda runs: spread(work, runs, self.horizon, None), key)
 
     def _kept(self, rows: Callable[[range], Iterable[Any]], key: Hashable) -> Any:
         runs_key = self._experiment.key

@@ -13,8 +13,8 @@ from paperlib.checks import RunError
 from paperlib.estimators import Estimator, Weighted
 from paperlib.policies import DATS, TSDR, TSIPW, UCB, DATSClipping, Kind, Policy, Thompson, kind_of
 from paperlib.studies.study import Entry, Study, Tuned, policy_for, sweep
+from paperlib.studies.verdicts import is_theirs
 
-RECONSTRUCTED = "as reconstructed"
 CLOSEST_KAPPA = 0.7  # of the closest reading
 TS_READINGS: dict[str, tuple[str, Entry]] = {
     "known": ("TS, known sd", lambda arms: Thompson(arms.sds)),
@@ -80,15 +80,6 @@ def rivals(ts_sd: str, betas: Sequence[float], ts_policy: str, ucb_policy: str) 
             label, entry = f"{family} {names}", Tuned(list(given.values()))
         chosen[label] = entry
     return chosen
-
-
-def is_theirs(label: str) -> bool:
-    return "“" in label
-
-
-def as_named(labels: Iterable[str]) -> str:
-    """Rivals as a claim names them: ours by their family, and a user's in full."""
-    return " and ".join(x if is_theirs(x) else x.partition(",")[0] for x in labels)
 
 
 def refuse_unplayable(references: str, parameter: str) -> None:

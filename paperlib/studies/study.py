@@ -1,6 +1,7 @@
 """Every policy on every scenario, and the tables and the figure that set them side by side."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -9,8 +10,8 @@ from paperlib.arms import Arms
 from paperlib.escaping import to_latex
 from paperlib.intervals import as_columns, difference_interval
 from paperlib.plots.metrics import readable
-from paperlib.policies import Policy
-from paperlib.simulation import Result, simulate
+from paperlib.policies import Kind, Policy
+from paperlib.simulation import Result, prepare, results_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -220,20 +221,34 @@ def sweep(
     if odd := [key for key in keys if len(_flat(key)) != len(names)]:
         raise ValueError(f"names is {names!r}; give a name for each part of {_flat(odd[0])!r}")
 
-    def play(entry: Any, arms: Arms) -> Result:
-        if isinstance(entry, Tuned):
-            results = (play(candidate, arms) for candidate in entry.candidates)
-            return min(results, key=lambda result: result.runs.regret.mean())
-        policy = policy_for(entry, arms)
-        return simulate(
-            policy, arms, horizon, runs, seed, jobs=jobs, batch_size=batch_size, stop_at=stop_at
-        )
-
-    results = {}
-    for scenario, label in keys:
-        try:
-            results[scenario, label] = play(policies[label], scenarios[scenario])
-        except Exception as error:
-            error.add_note(f"This was the policy {label!r}, in the scenario {scenario!r}.")
-            raise
+    results, setting = {}, (horizon, runs, seed, batch_size, stop_at)
+    for scenario, arms in scenarios.items():
+        planned = {}
+        for label, entry in policies.items():
+            with _named_in_errors(label, scenario):
+                planned[label] = [prepare(x, arms, *setting) for x in _candidates(entry, arms)]
+        ours = [x for each in planned.values() for x in each if x.kind is Kind.BUILT_IN]
+        of_ours = iter(results_of(ours, jobs) if ours else [])
+        for label, experiments in planned.items():
+            with _named_in_errors(label, scenario):
+                played = (
+                    next(of_ours) if x.kind is Kind.BUILT_IN else results_of([x], jobs)[0]
+                    for x in experiments
+                )
+                results[scenario, label] = min(played, key=lambda x: x.runs.regret.mean())
     return Study(results, names)
+
+
+def _candidates(entry: Entry, arms: Arms) -> list[Policy]:
+    if isinstance(entry, Tuned):
+        return [policy for each in entry.candidates for policy in _candidates(each, arms)]
+    return [policy_for(entry, arms)]
+
+
+@contextmanager
+def _named_in_errors(label: Hashable, scenario: Hashable) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"This was the policy {label!r}, in the scenario {scenario!r}.")
+        raise

@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paperlib import checks
+from paperlib import cache, checks
 from paperlib.checks import Floats
 from paperlib.estimators import Estimator, Method, as_estimator, by_name
 from paperlib.policies.jit import compiled, inlined
 from paperlib.policies.steps import dr_score
-from paperlib.simulation import cache
 from paperlib.simulation.experiment import stream
 from paperlib.simulation.parallel import spread
 

@@ -12,7 +12,7 @@ A second verdict judges the same claim under the closest reading, which chapter 
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +22,8 @@ from scipy import special
 
 from paperlib.checks import Floats
 from paperlib.escaping import as_text
-from paperlib.studies.lineups import RECONSTRUCTED, as_named
 
+RECONSTRUCTED = "as reconstructed"
 RESAMPLES = 400
 BARE_BAR = re.compile(r"(?<!\\)\|")
 ABSTRACT, B1, B2 = (f"NeurIPS 2021, {part}" for part in ("abstract", "B.1", "B.2"))
@@ -170,6 +170,16 @@ class Verdict(NamedTuple):
             "assumptions": self.assumptions,
             "remark": self.remark,
         }
+
+
+def is_theirs(label: str) -> bool:
+    """Whether a rival is a user's, whose name `lineups.rivals` puts in quotation marks."""
+    return "“" in label
+
+
+def as_named(labels: Iterable[str]) -> str:
+    """Rivals as a claim names them: ours by their family, and a user's in full."""
+    return " and ".join(x if is_theirs(x) else x.partition(",")[0] for x in labels)
 
 
 def of_the_abstract(

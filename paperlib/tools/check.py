@@ -9,11 +9,11 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from paperlib.cache import NUMERICAL
 from paperlib.notebook import folder, gallery, manifests, project, workers, writing
 from paperlib.notebook.job import Job, Options
 from paperlib.notebook.manifests import Manifest
 from paperlib.notebook.project import RunError
-from paperlib.simulation.cache import NUMERICAL
 from paperlib.tools.compare import difference
 from paperlib.tools.execute import run_all
 from paperlib.tools.plan import plan, plan_again

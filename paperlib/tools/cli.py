@@ -20,6 +20,8 @@ NOTEBOOKS = (
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     gc.set_threshold(100_000)  # at Python's usual pace, collecting takes a fifth of the imports
+    # jsonschema would spend 1.5 s on this optional parser of IRIs, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream on Windows would take the locale's code page, and lose labels.
         sys.stdout.reconfigure(encoding="utf-8")

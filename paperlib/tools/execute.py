@@ -23,7 +23,8 @@ from nbformat import NotebookNode
 from papermill.iorw import load_notebook_node
 from tqdm import tqdm
 
-from paperlib.notebook import Report, manifests
+import paperlib.notebook
+from paperlib.notebook import manifests
 from paperlib.notebook.job import Job, Options, put
 from paperlib.notebook.project import NO_FAILED_CELLS, PACKAGE, RunError
 from paperlib.tools.normalise import normalise
@@ -141,7 +142,7 @@ def _execute(job: Job, kernel: Kernel) -> NotebookNode:
     if name not in manifests.read(kernel.stage):
         advice = "its figures are only in the executed notebook; docs/extending.md has an example"
         tqdm.write(f"{name} does not call notebook.start, so {advice}", file=sys.stderr)
-        Report(name, kernel.stage, job.cell | job.overrides)
+        paperlib.notebook.Report(name, kernel.stage, job.cell | job.overrides)
     tqdm.write(f"{name}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
     return normalise(notebook, marks_cells=not job.is_ours)
 

@@ -11,7 +11,6 @@ from paperlib.notebook import limits, manifests, parameters, project
 from paperlib.notebook.job import RUN_VARIABLE, Job
 from paperlib.notebook.parameters import Values
 from paperlib.notebook.project import RunError
-from paperlib.studies import lineups
 from paperlib.tools.settings import Setting, Settings
 
 
@@ -67,6 +66,8 @@ def _converted(job: Job, name: str, setting: Setting) -> Any:
         if job.is_ours:
             limits.check({name: value})
         if job.is_ours and setting.place and name in ("policy", "ts_policy", "ucb_policy"):
+            from paperlib.studies import lineups  # with numba, which takes half a second
+
             lineups.refuse_unplayable(value, name)
     except (ValueError, TypeError) as error:
         raise RunError(f"{setting.place or job.path.stem}: {error}") from None

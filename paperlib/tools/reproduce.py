@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import matplotlib
 import nbformat
 from nbformat import NotebookNode
 
@@ -104,6 +103,8 @@ def _refresh(checkout: Path, job: Job, notebook: NotebookNode) -> None:
 
 
 def _check_style(path: str) -> None:
+    import matplotlib  # the command needs it for nothing else
+
     try:
         settings = matplotlib.rc_params_from_file(path, True, use_default_template=False)
     except (OSError, ValueError) as error:

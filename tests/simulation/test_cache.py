@@ -17,11 +17,12 @@ from paperlib import (
     Sampled,
     Thompson,
     Weighted,
+    cache,
     coverage,
     simulate,
+    sweep,
 )
 from paperlib.logs.analysis import comparisons
-from paperlib.simulation import cache
 from paperlib.simulation.experiment import Experiment
 from paperlib.tools.cli import main
 
@@ -59,6 +60,16 @@ def test_only_the_missing_runs_are_played(store, played):
     assert played == [0, 1, 2, 3, 4]
     cache._store = None
     assert regrets(runs=5) == five and five[:3] == three and three[:2] == two
+
+
+def test_a_sweep_completes_each_policy_from_what_is_kept_of_it(store):
+    policies = {"DATS": DATS(), "TS": Thompson(), "wider": DATS(kappa=2), "told": Thompson(1)}
+    regrets(runs=2), regrets(Thompson(1), runs=9)
+    study = sweep(policies, {"three": ARMS}, 50, runs=5)
+    kept = {name: regrets(policy, runs=5) for name, policy in policies.items()}
+    cache._store = None
+    for name, policy in policies.items():
+        assert study["three", name].runs.regret.tolist() == kept[name] == regrets(policy, runs=5)
 
 
 def test_every_setting_is_in_the_key(store, played):
@@ -132,7 +143,7 @@ def test_the_cache_is_bounded_and_keeps_to_a_folder_of_its_own(store, monkeypatc
 
 def test_an_edit_to_dats_or_an_estimator_changes_the_numbers_and_a_colour_does_not(tmp_path):
     shutil.copytree(cache.PACKAGE, tmp_path / "paperlib")
-    code = """from paperlib import *; from paperlib.simulation import cache
+    code = """from paperlib import *; from paperlib import cache
 cache.switch_on()
 result = simulate(DATS(), Gaussian([0, 1], 1), 3, 1)
 print(result.per_arm.sigma.max())

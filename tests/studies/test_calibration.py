@@ -14,7 +14,7 @@ from paperlib import (
 )
 from paperlib.logs.analysis.comparisons import quality
 from paperlib.studies import calibration
-from paperlib.studies.rounds import best_lost_at, stops_at
+from paperlib.studies.rounds import stops_at
 
 LEVELS = [0.7, 0.9, 0.99]
 
@@ -37,8 +37,10 @@ def test_the_misses_are_those_of_the_intervals_that_estimate_gives():
     assert found.tolist() == pytest.approx([x.mean() for x in each]) and found.all()
 
 
-def test_the_stops_at_a_threshold_are_those_of_a_simulation_with_that_threshold():
-    for policy in DATS(0.1, warmup=10), Thompson("per_arm"):
+def test_the_stops_at_a_threshold_are_those_of_a_simulation_with_that_threshold(monkeypatch):
+    monkeypatch.setattr("paperlib.simulation.replay.ROUNDS_BETWEEN_LOOKS", 50)
+    variant = type("Mine", (DATS,), {"floor": lambda self, t: 1 / t})(warmup=10)
+    for policy in DATS(0.1, warmup=10), Thompson("per_arm"), variant:
         results = [simulate(policy, Gaussian([0, 0.4, 0.5], 1), 400, 30, stop_at=x) for x in LEVELS]
         times, wrong = stops_at(results[0], LEVELS)
         assert times.T.tolist() == [each.runs.stop_time.tolist() for each in results]
@@ -131,7 +133,8 @@ def test_arms_that_draw_their_means_are_held_against_each_runs_own():
 @pytest.mark.parametrize("means", [[0.3, 0.3, 0], [0, 0.3, 0.3]])
 def test_tied_best_arms_are_lost_only_with_the_last_of_them(means):
     result = simulate(DATS(), Gaussian(means, 1.28), 300, runs=100)
-    assert np.isfinite(best_lost_at(result)).tolist() == result.runs.lost_best.tolist()
+    dropped = result.per_arm.query("mean == 0.3").dropped_at.groupby("run").count()
+    assert (dropped == 2).tolist() == result.runs.lost_best.tolist()
     assert 0 < result.runs.lost_best.sum() < result.per_arm.dropped_at[:, 1].count()
 
 

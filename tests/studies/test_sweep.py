@@ -16,6 +16,7 @@ from paperlib import (
     TSDR,
     UCB,
     Gaussian,
+    RandomGaussian,
     Sampled,
     Thompson,
     Uniform,
@@ -273,3 +274,16 @@ def test_help_that_only_some_policies_get_is_put_in_words():
     assert lineups.who_got_help(DATS(), ["TS"]) == ""
     said = lineups.who_got_help(DATS(kappa=0.7, warmup=60), ["TS", "Ours"])
     assert "κ = 0.7 and a warm-up of 60 rounds" in said and said.endswith("TS or Ours")
+
+
+@pytest.mark.parametrize("batch_size", [1, 7])
+def test_policies_that_share_their_random_numbers_play_as_each_does_alone(monkeypatch, batch_size):
+    monkeypatch.setattr("paperlib.simulation.players.BLOCK_CELLS", 100)
+    variant = type("Mine", (DATS,), {"floor": lambda self, t: 0.3})()
+    policies = {"DATS": DATS(), "mine": variant, "UCB": UCB(1), "TS": Thompson()}
+    arms = RandomGaussian(3, 0.5)
+    study = sweep(policies, {"three": arms}, 150, runs=5, batch_size=batch_size)
+    for name, policy in policies.items():
+        alone = simulate(policy, arms, 150, runs=5, batch_size=batch_size)
+        for table in ("runs", "per_arm", "curves"):
+            assert getattr(study["three", name], table).equals(getattr(alone, table))

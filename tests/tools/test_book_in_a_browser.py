@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from test_book import dead_links, read
 
-from paperlib.plots.sliders import MIME
+from paperlib.plots import MIME
 from paperlib.tools.book.build import book
 from paperlib.tools.book.library import Library
 from paperlib.tools.cli import main

@@ -6,7 +6,7 @@ from string import Template
 from typing import Any
 
 from paperlib.studies.verdicts import as_markdown
-from paperlib.tools.book import glossary, headline
+from paperlib.tools.book import glossary
 from paperlib.tools.book.chapters import Chapter, anchors, cards, literally, notice, settings_of
 from paperlib.tools.book.library import Library
 
@@ -23,6 +23,8 @@ FIRST_DOCS = ["report", "paper_index", "glossary", "gallery", "bibliography", "t
 
 def page(chapters: Sequence[Chapter], docs: Iterable[str], library: Library) -> str:
     """For the project's own book."""
+    from paperlib.tools.book import headline  # with matplotlib, which the book of a run can spare
+
     text = Template(FINDINGS.read_text(encoding="utf-8"))
     parts = [WIDE, library.relink(text.substitute(picture=headline.picture(library)))]
     parts.append('<div id="claims"></div>')

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from paperlib.plots.sliders import MIME
+from paperlib.plots import MIME
 from paperlib.tools.book import as_in_jupyter
 from paperlib.tools.book.notebooks import Cell, Notebook, Output
 

@@ -8,7 +8,7 @@ import os
 import platform
 import warnings
 import zlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ SUBFOLDER = "paperlib-runs"  # of that folder; joblib deletes what it finds ther
 MOST_BYTES = 1_000_000_000
 TRIM_AFTER_BYTES = MOST_BYTES // 10  # also the most that one entry may take
 NUMERICAL = ("numpy", "scipy", "numba", "llvmlite", "pandas")  # these decide the numbers
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parent
 # These only draw or publish numbers. An edit to any other module may change them.
 PRESENTATION = ("notebook", "plots", "tools")
 SOURCE_FILES = sorted(
@@ -111,13 +111,24 @@ def cached_runs(key: Hashable, runs: int, play: Callable[[range], Any]) -> Any:
 
     Run i does not depend on the number of runs, so a longer request plays only the new ones.
     """
+    [rows] = cached_together([key], runs, lambda _, missing: [play(missing)])
+    return rows
+
+
+def cached_together(
+    keys: Sequence[Hashable], runs: int, play: Callable[[list[int], range], Any]
+) -> list[Any]:
+    """`cached_runs` for each key. `play` gets the places of the keys that lack the same runs."""
+    store = _store
     if _source_digest() != _AS_IMPORTED:
         warnings.warn(EDITED, stacklevel=1)
-        return play(range(runs))
-    if _store is None or key is None:
-        return play(range(runs))
-    rows = _store.get(key)
-    if rows is None or len(rows) < runs:
-        rows = play(range(runs)) if rows is None else np.r_[rows, play(range(len(rows), runs))]
-        _store.put(key, rows)
-    return rows[:runs]
+        store = None
+    found: list[Any] = [store.get(key) if store and key is not None else None for key in keys]
+    counts = [0 if rows is None else len(rows) for rows in found]
+    for count in sorted({count for count in counts if count < runs}):
+        places = [place for place in range(len(keys)) if counts[place] == count]
+        for place, rows in zip(places, play(places, range(count, runs)), strict=True):
+            found[place] = np.r_[found[place], rows] if count else rows
+            if store and keys[place] is not None:
+                store.put(keys[place], found[place])
+    return [rows[:runs] for rows in found]

@@ -1,0 +1,2 @@
+from .report import Report as Report
+from .starting import start as start
