@@ -18,12 +18,13 @@ DASHES = ["-", "--", ":", "-."]
 
 TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "pdf.use14corefonts": False}
 
-TICKS = {"color": ".15", "labelsize": 9.24}
-TICKS |= {"major.size": 4.8, "major.width": 1.0, "minor.size": 3.2, "minor.width": 0.8}
+TEXT, SMALL_TEXT, MARK = 12 * 0.8 * 1.05, 11 * 0.8 * 1.05, 6 * 0.8  # points, scaled for paper
+TICKS = {"color": ".15", "labelsize": SMALL_TEXT}
+TICKS |= {"major.size": MARK, "major.width": 1.0, "minor.size": 3.2, "minor.width": 0.8}
 # Close to seaborn's "ticks" on paper. Importing seaborn for it would cost every notebook a second.
 THEME: Any = {
     **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor"], ".15"),
-    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 10.08),
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], TEXT),
     **{f"{axis}tick.{name}": value for axis in "xy" for name, value in TICKS.items()},
     "axes.axisbelow": True,
     "axes.grid": True,
@@ -34,10 +35,10 @@ THEME: Any = {
     "figure.constrained_layout.use": True,
     "font.family": "DejaVu Sans",  # it comes with matplotlib, so figures agree everywhere
     "grid.color": "#EBEBEB",
-    "legend.fontsize": 9.24,
+    "legend.fontsize": SMALL_TEXT,
     "legend.frameon": False,
-    "legend.title_fontsize": 10.08,
-    "lines.markersize": 4.8,
+    "legend.title_fontsize": TEXT,
+    "lines.markersize": MARK,
     "lines.solid_capstyle": "round",
     "patch.edgecolor": "white",
     "patch.force_edgecolor": True,

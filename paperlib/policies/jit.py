@@ -80,6 +80,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**_INNER_OPTIONS)(function))
 
 
+def called(function: Function) -> Function:
+    """`inlined`, for a large function. One copy compiles sooner, and its speed is steadier."""
+    return cast(Function, numba.njit(**_INNER_OPTIONS | {"forceinline": False})(function))
+
+
 def compiled_for_each_rule(function: Function) -> Function:
     """`compiled`, for a function whose first argument is a rule of any family.
 

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from paperlib import checks
 from paperlib.checks import Flags, Floats
-from paperlib.policies.jit import compiled, inlined
+from paperlib.policies.jit import called, compiled, inlined
 from paperlib.policies.state import ArmStates, Slots
 
 Slot: TypeAlias = Any  # a SLOT record
@@ -184,7 +184,7 @@ def _integrate(slots: Slots) -> None:
         left += width
 
 
-@inlined
+@called
 def believe(arms: ArmStates, out: Floats, slots: Slots) -> None:
     """Write each arm's P(largest among the active) under the belief to `out`."""
     count = _enter_play(arms, slots)

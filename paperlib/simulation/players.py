@@ -57,7 +57,9 @@ def pick(probabilities: Floats, draw: float) -> int:
     """The arm in whose share of [0, 1) `draw` falls; never one of probability 0."""
     chosen, below = 0, 0.0
     for a in range(len(probabilities)):
-        if below <= draw and probabilities[a] > 0:
+        if below > draw:
+            break
+        if probabilities[a] > 0:
             chosen = a
         below += probabilities[a]
     return chosen
