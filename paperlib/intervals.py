@@ -1,5 +1,6 @@
 """Monte Carlo intervals over runs, which lie along the first axis."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -61,11 +62,16 @@ def mean_share_interval(shares: ArrayLike, level: float = 0.95) -> Interval:
 
 def quantile_interval(values: ArrayLike, share: float, level: float = 0.95) -> Interval:
     """The interval between two order statistics; a limit is NaN where there are too few runs."""
-    from scipy import stats  # slow to import, and `simulate` does without it
-
-    values = np.asarray(values, dtype=float)
-    low, high = stats.quantile_test(values, p=share).confidence_interval(level)
-    return Interval(np.quantile(values, share), low, high)
+    ordered, tail = np.sort(np.asarray(values, dtype=float)), (1 - level) / 2
+    n = len(ordered)
+    # The number of runs below the true quantile is binomial. scipy.stats has this interval too,
+    # but importing it would add a second to every first summary.
+    fewest, most = (
+        bisect_left(range(n + 1), chance, key=lambda count: special.bdtr(count, n, share))
+        for chance in (tail, 1 - tail)
+    )
+    padded = np.concatenate([[np.nan], ordered, [np.nan]])
+    return Interval(np.quantile(ordered, share), padded[fewest], padded[most + 1])
 
 
 def median_interval(values: ArrayLike, level: float = 0.95) -> Interval:

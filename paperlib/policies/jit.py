@@ -82,7 +82,8 @@ def inlined(function: Function) -> Function:
 
 def called(function: Function) -> Function:
     """`inlined`, for a large function. One copy compiles sooner, and its speed is steadier."""
-    return cast(Function, numba.njit(**_INNER_OPTIONS | {"forceinline": False})(function))
+    options: dict[str, Any] = _INNER_OPTIONS | {"forceinline": False}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def compiled_for_each_rule(function: Function) -> Function:
