@@ -187,8 +187,18 @@ def scores_and_weights(
     return np.where(np.isnan(scores), 0.0, scores), weights
 
 
-def fit_arm(method: Method, arms: Ints, rewards: Floats, probabilities: Floats, arm: int) -> Fit:
-    """Estimate one arm. It has no standard error unless its scored pulls differ in reward."""
+def fit_arm(
+    method: Method,
+    arms: Ints,
+    rewards: Floats,
+    probabilities: Floats,
+    arm: int,
+    repeats: Ints | int = 1,
+) -> Fit:
+    """Estimate one arm. It has no standard error unless its scored pulls differ in reward.
+
+    A row in which the arm was not pulled may stand for `repeats` rounds that are alike.
+    """
     if not arms.shape == rewards.shape == probabilities.shape[:-1]:
         shapes = f"{arms.shape}, {rewards.shape} and {probabilities.shape}"
         raise ValueError(f"the shapes are {shapes}; give arms[T], rewards[T], probabilities[T, K]")
@@ -199,6 +209,7 @@ def fit_arm(method: Method, arms: Ints, rewards: Floats, probabilities: Floats, 
     if not weights.any():
         why = "one pull, and no round after it to score" if pulled.sum() == 1 else "no weight"
         return _without_interval(np.nan, rewards, why)
+    weights *= repeats
     shares = weights / weights.sum()
     origin = scores[shares.argmax()]
     estimate = origin + (shares * (scores - origin)).sum()
@@ -207,7 +218,7 @@ def fit_arm(method: Method, arms: Ints, rewards: Floats, probabilities: Floats, 
         return _without_interval(estimate, rewards, "too few pulls for an interval")
     if scored.min() == scored.max():
         return _without_interval(estimate, rewards, "constant rewards, so no interval")
-    errors = shares * (scores - estimate)
+    errors = shares * (scores - estimate) / np.sqrt(repeats)
     if as_estimator(method) is ESTIMATORS["mean"]:
         errors *= np.sqrt(scored.size / (scored.size - 1))
     return Fit(estimate, np.sqrt((errors**2).sum()), errors)

@@ -44,6 +44,17 @@ class Log:
         """The probability of the arm pulled in each round."""
         return self.probabilities[np.arange(len(self.arms)), self.arms]
 
+    @cached_property
+    def pulls(self) -> list[Ints]:
+        """For each arm, the rounds in which it was pulled."""
+        ends = np.bincount(self.arms, minlength=len(self.labels)).cumsum()
+        small = self.arms.astype(np.min_scalar_type(len(self.labels)))  # these sort far quicker
+        return np.split(np.argsort(small, kind="stable"), ends[:-1])
+
+    @cached_property
+    def is_randomised(self) -> bool:
+        return not (self.propensities > 1 - 1e-9).all()
+
     @property
     def warnings(self) -> list[str]:
         return findings.messages(self.findings)

@@ -107,3 +107,19 @@ def test_a_control_that_came_as_a_number_finds_its_label_or_is_refused(log):
     assert contrasts(relabelled("1.10", "1.1", "x"), "1.10", "mean").index.tolist() == ["1.1", "x"]
     with pytest.raises(ValueError, match="fits '1.1', '1.10'; give it as text"):
         contrasts(relabelled("1.10", "1.1", "x"), 1.1, "mean")
+
+
+@pytest.mark.filterwarnings("ignore::paperlib.logs.LogWarning")
+@pytest.mark.parametrize("method", ["mean", "ipw", "hajek", "dr"])
+@pytest.mark.parametrize(("rounds", "n_arms"), [(12, 2), (40, 9), (3_000, 30)])
+def test_the_pulled_arms_probability_gives_what_the_full_log_does(method, rounds, n_arms):
+    rng = np.random.default_rng(rounds)
+    pi = rng.dirichlet(np.full(n_arms, 5), rounds)
+    arms = np.array([rng.choice(n_arms, p=row) for row in pi])
+    bare = pd.DataFrame({"arm": arms, "reward": 50 + rng.normal(size=rounds)})
+    full = bare.join(pd.DataFrame(pi).add_prefix("p_"))
+    brief = bare.assign(propensity=pi[np.arange(rounds), arms])
+    for call in estimate, lambda log, method: contrasts(log, arms[0], method, planned_rounds=4_000):
+        found = call(brief, method)[["estimate", "stderr", "low"]]
+        assert found.stderr.notna().any()
+        assert_allclose(found, call(full, method).loc[found.index, found.columns], rtol=1e-9)

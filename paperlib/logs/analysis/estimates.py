@@ -21,10 +21,10 @@ from paperlib import checks, estimators
 from paperlib.checks import Floats
 from paperlib.estimators import MATCHED, Fit, Method
 from paperlib.logs import Log, findings, load
-from paperlib.logs.analysis import matched
+from paperlib.logs.analysis import matched, stretches
 from paperlib.logs.analysis.significance import holm, multiplier, p_values, shared_rounds
 from paperlib.logs.checks import cautions
-from paperlib.logs.checks.cautions import Examined
+from paperlib.logs.checks.cautions import ArmCheck, Examined
 from paperlib.logs.findings import Finding, Kind, messages
 from paperlib.logs.log import warn
 from paperlib.logs.parsing.labels import look_up
@@ -98,14 +98,18 @@ def table_of_means(
     follows = any(x.kind is Kind.FOLLOWS for check in examined.arms for x in check.cautions("adr"))
     is_unsteady = follows or examined.trend.p_value < cautions.TREND_LEVEL
     best = best_allowed(log, "dr") if is_unsteady else best_allowed(log, "adr", "dr")
+    used = _allowed(log, best if method is None else method)
     rows, reaches = [], []
     for arm, check in enumerate(examined.arms):  # one at a time: a fit is as long as the log
+        own = stretches.of(log, arm)
+        fit = own.fit(used)
         if method is not None:
-            fit, notes = _fit(log, examined, method, arm)
-            rows.append((arm, fit.estimate, fit.stderr, notes))
+            rows.append((arm, fit.estimate, fit.stderr, _notes(fit, check, used)))
         else:
-            fit, notes = _fit(log, examined, best, arm, but=Kind.SKEWED)
-            least = _least_stderr(log, examined, best, arm)
+            least, notes = (
+                _least_stderr(log, own, check, used),
+                _notes(fit, check, used, Kind.SKEWED),
+            )
             rows.append((arm, fit.estimate, np.maximum(fit.stderr, least), notes))
             reaches.append(np.maximum(fit.stderr * _stretch(check.skew, level), least))
     if method is not None:
@@ -144,7 +148,9 @@ def table_of_contrasts(
     arms, gaps, stderrs, notes = zip(*rows, strict=True)
     progress = None
     if planned_rounds is not None:
-        shared = [shared_rounds(log.probabilities, arm, base, len(log.arms)) for arm in arms]
+        shared: ArrayLike = [len(log.arms)] * len(arms)
+        if log.known == "all":  # no other log can show an arm to be out of play
+            shared = [shared_rounds(log.probabilities, arm, base, len(log.arms)) for arm in arms]
         progress = np.array(shared) / planned_rounds
     p = p_values(np.divide(gaps, stderrs), progress)
     tests, ends = {"p_value": p, "p_holm": holm(p)}, _intervals(rows, level, progress)
@@ -159,40 +165,42 @@ def table_of_contrasts(
     return _table(log, examined, rows, ends | tests, used, [not each for each in notes])
 
 
-def _fit(
-    log: Log, examined: Examined, method: Method, arm: int, but: Kind | None = None
-) -> tuple[Fit, list[str]]:
+def _allowed(log: Log, method: Method) -> Method:
     if reason := cautions.refusal(log, estimators.as_estimator(method)):
         raise ValueError(reason)
-    fit = estimators.fit_arm(method, log.arms, log.rewards, log.probabilities, arm)
-    return fit, [*filter(None, [fit.note]), *messages(examined.arms[arm].cautions(method, but))]
+    return method
 
 
-def _least_stderr(log: Log, examined: Examined, method: Method, arm: int) -> float:
-    check, pulled, pi = examined.arms[arm], log.arms == arm, log.probabilities[:, arm]
+def _notes(fit: Fit, check: ArmCheck, method: Method, but: Kind | None = None) -> list[str]:
+    return [*filter(None, [fit.note]), *messages(check.cautions(method, but))]
+
+
+def _least_stderr(log: Log, own: stretches.Stretches, check: ArmCheck, method: Method) -> float:
     if method == "mean":
         return check.sd / np.sqrt(check.n or np.nan)
-    _, h = estimators.scores_and_weights(method, pulled, log.rewards, pi)
+    pulled, rewards, pi, lengths = own
+    _, h = estimators.scores_and_weights(method, pulled, rewards, pi)
     if log.known == "all":
         spread = (h[h > 0] ** 2 / pi[h > 0]).sum()
     else:  # a pull stands for 1/π rounds
         spread = ((h[pulled] / pi[pulled]) ** 2).sum()
-    return check.sd * np.sqrt(spread) / (h.sum() or np.nan)
+    return check.sd * np.sqrt(spread) / ((h * lengths).sum() or np.nan)
 
 
 def _gaps(
     log: Log, examined: Examined, base: int, method: Method, has_floor: bool
 ) -> Iterator[Row]:
-    control, of_control = _fit(log, examined, method, base)
-    floor = _least_stderr(log, examined, method, base) if has_floor else 0
-    for arm in range(len(log.labels)):
+    control, checked = stretches.Control(log, _allowed(log, method), base), examined.arms[base]
+    of_control = [f"control: {note}" for note in _notes(control.fit, checked, method)]
+    floor = _least_stderr(log, stretches.of(log, base), checked, method) if has_floor else 0
+    for arm, check in enumerate(examined.arms):
         if arm != base:
-            fit, notes = _fit(log, examined, method, arm)
-            gap, stderr = estimators.difference(fit, control)
+            own = stretches.of(log, arm)
+            fit = own.fit(method)
+            gap, stderr = control.difference(fit, own.lengths)
             if has_floor:
-                least = np.hypot(floor, _least_stderr(log, examined, method, arm))
-                stderr = np.maximum(stderr, least)
-            yield arm, gap, stderr, notes + [f"control: {note}" for note in of_control]
+                stderr = np.maximum(stderr, np.hypot(floor, _least_stderr(log, own, check, method)))
+            yield arm, gap, stderr, _notes(fit, check, method) + of_control
 
 
 def _matched_gaps(log: Log, examined: Examined, base: int) -> Iterator[Row]:

@@ -60,7 +60,7 @@ def refusal(log: Log, method: Method) -> str:
     )
     if log.known == "none":
         return f"the log has no probabilities (p_<arm> or propensity columns), so {only_mean}"
-    if (log.propensities > 1 - 1e-9).all():
+    if not log.is_randomised:
         return f"the log has no randomisation (every pull had probability 1), so {only_mean}"
     if log.known == "pulled" and needs == "all":
         return (
@@ -96,7 +96,7 @@ def _within_arm(log: Log, values: Floats) -> Floats:
 
 
 def _examine_arm(log: Log, arm: int, pooled_sd: float, skew: float, is_misfit: bool) -> ArmCheck:
-    pulls, pi = np.flatnonzero(log.arms == arm), log.probabilities[:, arm]
+    pulls, pi = log.pulls[arm], log.probabilities[:, arm]
     if not pulls.size:
         return ArmCheck(0, 0.0, np.nan, np.nan, False, {})
     weights = pi[pulls].min() / pi[pulls]  # scaled so that their squares stay finite
@@ -106,7 +106,8 @@ def _examine_arm(log: Log, arm: int, pooled_sd: float, skew: float, is_misfit: b
     rewards = log.rewards[pulls]
     vanishes = log.known == "pulled" and _vanishes(pulls, pi, long)
     thin = _thin_rewards(rewards)
-    shared = thin | {"out of play (probability 0) for part of the log": (pi == 0).sum() > long}
+    is_out = log.known == "all" and (pi == 0).sum() > long
+    shared = thin | {"out of play (probability 0) for part of the log": is_out}
     weighted = shared | {
         SMALL: effective < SMALL_SAMPLE,
         f"tiny propensities ({TINY_PROBABILITY:g} or less)": smallest <= TINY_PROBABILITY,

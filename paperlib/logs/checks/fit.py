@@ -62,13 +62,13 @@ def _split_p_values(log: Log) -> Floats:
             excess = np.bincount(log.arms, 1 / p) - len(p)
             variance = np.bincount(log.arms, (1 - p) / p**2)
             return 2 * ndtr(-excess / np.sqrt(np.maximum(variance, LEAST_VARIANCE)))
-        pi = np.broadcast_to(shares, pi.shape)  # a fixed split
+        pi = shares[None]  # a fixed split, so one row stands for all
     totals = pi.sum(axis=1)  # rounding must not count as a misfit
     p_values = np.ones(n_arms)
     for arm in range(n_arms):
         chance = pi[:, arm] / totals
-        variance = np.maximum((chance * (1 - chance)).sum(), LEAST_VARIANCE)
-        p_values[arm] = 2 * ndtr(-abs(pulls[arm] - chance.sum()) / np.sqrt(variance))
+        variance = np.maximum(len(p) * (chance * (1 - chance)).mean(), LEAST_VARIANCE)
+        p_values[arm] = 2 * ndtr(-abs(pulls[arm] - len(p) * chance.mean()) / np.sqrt(variance))
     return p_values
 
 
@@ -104,8 +104,7 @@ def misfit(log: Log) -> list[Finding]:
     if log.known == "none":
         return []
     p, total, tests = log.propensities, len(log.arms), len(log.labels) + 1
-    for arm in range(len(log.labels)):
-        pulls = np.flatnonzero(log.arms == arm)
+    for arm, pulls in enumerate(log.pulls):
         if where := _winning_stretch(pulls, 1 / p[pulls], total, tests):
             return _warning(where, _counts(log, arm, where))
     implied = np.where(p > 0.5, (1 - p) / p, 0.0)
