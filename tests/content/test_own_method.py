@@ -118,7 +118,9 @@ def test_a_line_in_the_list_of_estimators_reaches_everything(tmp_path):
     log = ROOT / "examples" / "signups.csv"
     code = f"""from paperlib import *; from paperlib.tools.cli import main
 from paperlib.studies import toy
-assert "Linear DR" in coverage(simulate(DATS(), Gaussian([0, 1], 1), 50, 2)).index
+class Coin:  # one of our policies would have to compile again in this copy
+    start, probabilities, update = lambda self, *_: self, lambda _: [0.5, 0.5], lambda *_: None
+assert "Linear DR" in coverage(simulate(Coin(), Gaussian([0, 1], 1), 50, 2)).index
 assert "Linear DR" in toy.simulate(200, 2, 0)["estimate"]
 main(["analyze", {str(log)!r}, *"--method linear --format json --plot plot.svg".split()])"""
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)

@@ -20,7 +20,7 @@ from paperlib import (
     read_log,
     simulate,
 )
-from paperlib.logs import LogWarning
+from paperlib.logs import LogWarning, load
 
 UNCERTAINTY = ["stderr", "low", "high", "p_value", "p_holm"]
 SIZES = np.linspace(0.5, 1.5, 40)
@@ -102,7 +102,6 @@ def test_a_doubt_about_the_whole_log_withholds_every_interval(log):
 
 
 @pytest.mark.filterwarnings("ignore::paperlib.logs.LogWarning")
-@pytest.mark.parametrize("brief", [False, True])
 @pytest.mark.parametrize(
     ("policy", "arms", "truth", "fooled"),
     [
@@ -111,16 +110,15 @@ def test_a_doubt_about_the_whole_log_withholds_every_interval(log):
         (DATS(), Gaussian([0] * 4, 1), 0, "adr"),
     ],
 )
-def test_equal_arms_that_fool_a_textbook_test_do_not_fool_the_default(
-    policy, arms, truth, fooled, brief
-):
+def test_equal_arms_that_fool_a_textbook_test_do_not_fool_the_default(policy, arms, truth, fooled):
     result = simulate(policy, arms, 1_500, runs=80, batch_size=10)
     logs = [result.log(run) for run in range(80)]
     assert sum(contrasts(log, 0, fooled).p_holm.min() < 0.05 for log in logs) > 8
-    logs = [pulled_only(log) for log in logs] if brief else logs
-    assert sum(contrasts(log, 0).p_holm.min() < 0.05 for log in logs) <= 8
-    given = pd.concat(map(estimate, logs)).dropna(subset="low")
-    assert len(given) >= 80 and ((given.low <= truth) & (truth <= given.high)).mean() > 0.9
+    for either in logs, [pulled_only(log) for log in logs]:
+        checked = [load(log) for log in either]
+        assert sum(contrasts(log, 0).p_holm.min() < 0.05 for log in checked) <= 8
+        given = pd.concat(map(estimate, checked)).dropna(subset="low")
+        assert len(given) >= 80 and ((given.low <= truth) & (truth <= given.high)).mean() > 0.9
 
 
 def test_a_rare_rates_interval_reaches_as_far_up_as_wilsons():
@@ -138,7 +136,7 @@ def test_intervals_hold_for_the_best_of_four_revenue_arms(policy):
         {arm: mean * sales / sales.mean() for arm, mean in enumerate([1, 0.5, 1.5, 3])}
     )
     result = simulate(policy, arms, 4_200, runs=250, batch_size=300)
-    logs = [result.log(run) for run in range(250)]
+    logs = [load(result.log(run)) for run in range(250)]
     means = pd.DataFrame([estimate(log).loc[3] for log in logs]).dropna()
     gaps = pd.DataFrame([contrasts(log, 0).loc[3] for log in logs]).dropna()
     assert (means.high > 3).mean() > (means.estimate + 1.96 * means.stderr > 3).mean() + 0.03

@@ -144,17 +144,18 @@ def test_a_bad_request_is_refused_and_changes_nothing(checkout, capsys, argument
     assert checkout.contents() == before
 
 
-@pytest.mark.parametrize("cleaned", [{"outputs": []}, {"metadata": {}}], ids=str)
-def test_a_notebook_that_a_cleaner_has_stripped_is_refused(checkout, capsys, cleaned):
+def test_a_notebook_that_a_cleaner_has_stripped_is_refused(checkout, capsys, no_book):
     path = checkout.add("01_demo", SHOWS_A_LABEL)
     assert main(["reproduce"]) == 0
-    notebook = nbformat.read(path, as_version=4)
-    for cell in notebook.cells[1:]:
-        cell.update(cleaned)
-    nbformat.write(notebook, path)
-    assert main(["book"]) == 1
-    assert "nbstripout or nb-clean" in capsys.readouterr().err
-    assert not (checkout.root / "paperlib-book" / "index.html").exists()
+    as_run = path.read_text(encoding="utf-8")
+    for cleaned in {"outputs": []}, {"metadata": {}}:
+        notebook = nbformat.reads(as_run, as_version=4)
+        for cell in notebook.cells[1:]:
+            cell.update(cleaned)
+        nbformat.write(notebook, path)
+        assert main(["book"]) == 1
+        assert "nbstripout or nb-clean" in capsys.readouterr().err
+        assert not (checkout.root / "paperlib-book" / "index.html").exists()
 
 
 @pytest.mark.parametrize("content", ["", "[]", "{}", '{"nbformat": 4}', "<<<<<<< HEAD"])

@@ -284,6 +284,15 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"matplotlib", "numba", "pandas", "papermill", "scipy"}
 
 
+def test_a_notebook_that_simulates_nothing_waits_for_no_library_that_it_does_not_need():
+    def loaded(module):
+        code = f"import sys, {module}; print(*sys.modules)"
+        return {*subprocess.check_output([sys.executable, "-c", code], text=True).split()}
+
+    assert not loaded("paperlib.tools.reproduce") & {"matplotlib", "numba", "scipy.stats"}
+    assert not loaded("paperlib.notebook.starting") & {"numba", "scipy.stats", "seaborn"}
+
+
 def test_the_folder_in_the_parameters_cell_is_used_and_git_passes_over_its_pages(
     checkout, monkeypatch
 ):
