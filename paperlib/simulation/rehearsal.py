@@ -74,9 +74,7 @@ def _generators_under(player: Any) -> dict[int, Any]:
     seen, waiting = {}, [player.agent]
     while waiting:
         part = waiting.pop()
-        # A type hint leads through typing's caches to every class that has been imported.
-        is_shared = type(part).__module__ == "typing" or (type(part) is dict and "__spec__" in part)
-        if id(part) not in seen and not is_shared:
+        if id(part) not in seen and not (type(part) is dict and "__spec__" in part):
             seen[id(part)] = part
             waiting += filter(gc.is_tracked, gc.get_referents(part))
     kinds = np.random.BitGenerator, random.Random
