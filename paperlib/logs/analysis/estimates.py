@@ -106,10 +106,8 @@ def table_of_means(
         if method is not None:
             rows.append((arm, fit.estimate, fit.stderr, _notes(fit, check, used)))
         else:
-            least, notes = (
-                _least_stderr(log, own, check, used),
-                _notes(fit, check, used, Kind.SKEWED),
-            )
+            least = _least_stderr(log, own, check, used)
+            notes = _notes(fit, check, used, but=Kind.SKEWED)
             rows.append((arm, fit.estimate, np.maximum(fit.stderr, least), notes))
             reaches.append(np.maximum(fit.stderr * _stretch(check.skew, level), least))
     if method is not None:

@@ -84,7 +84,7 @@ def running_rewards(parsed: Parsed) -> Iterator[Finding]:
     Three pulls in a row see almost the same mean, so even a strong drift does not do that.
     """
     log = parsed.log
-    by_arm = np.argsort(log.arms, kind="stable")
+    by_arm = np.concatenate(log.pulls)
     arms, rewards = log.arms[by_arm], log.rewards[by_arm]
     starts = np.flatnonzero(arms[2:] == arms[:-2])
     first, second, third = rewards[starts], rewards[starts + 1], rewards[starts + 2]
