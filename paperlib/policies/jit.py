@@ -22,7 +22,7 @@ from numba.extending import overload_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Compiled code allocates nothing, so it can do without reference counts, which would otherwise
+# A policy allocates nothing, so it can do without reference counts, which would otherwise
 # cost more than the arithmetic. That option, _nrt, is private, so pyproject.toml bounds numba.
 # error_model: divide as NumPy does, with no check.
 _OPTIONS: dict[str, Any] = {
@@ -62,17 +62,22 @@ def _refuse_to_run(*arguments: Any) -> None:
     raise RuntimeError("paperlib's policies run only as compiled code; unset NUMBA_DISABLE_JIT")
 
 
-def compiled(function: Function, subfolder: str = "") -> Function:
+def compiled(function: Function, subfolder: str = "", **options: Any) -> Function:
     """Compile a function that Python calls, at its first call, and keep it on disk."""
     if _CONFIG.DISABLE_JIT:
         return cast(Function, _refuse_to_run)
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS | options)(function)
     folder = _cache_folder(inspect.getfile(function)) / subfolder
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()  # or numba would fall back on an unkeyed place
         _keep_in(folder, dispatcher)
     return cast(Function, dispatcher)
+
+
+def compiled_with_arrays(function: Function) -> Function:
+    """`compiled`, with reference counts, for a function that makes arrays or takes a generator."""
+    return compiled(function, _nrt=True)
 
 
 def inlined(function: Function) -> Function:

@@ -15,7 +15,7 @@ import pandas as pd
 from paperlib import cache, checks
 from paperlib.checks import Floats
 from paperlib.estimators import Estimator, Method, as_estimator, by_name
-from paperlib.policies.jit import compiled, inlined
+from paperlib.policies.jit import compiled_with_arrays, inlined
 from paperlib.policies.steps import dr_score
 from paperlib.simulation.experiment import stream
 from paperlib.simulation.parallel import spread
@@ -79,7 +79,8 @@ def _weights(estimator: Estimator, exploit: float) -> Floats:
 def log(run: int, horizon: int, seed: int, exploit: float = 0.9) -> pd.DataFrame:
     """Run `run` in full, played in plain NumPy from the same random numbers."""
     horizon, seed, exploit = _checked(horizon, seed, exploit)
-    draws, rewards = _random_numbers(horizon, seed, checks.whole_number("run", run))
+    rng = stream(seed, checks.whole_number("run", run))
+    draws, rewards = rng.random(horizon), rng.standard_normal(horizon)
     half = horizon // 2
     early_arm, early_reward = draws[:half] < 0.5, rewards[:half]
     leads = early_reward[early_arm].mean() > early_reward[~early_arm].mean()
@@ -121,26 +122,23 @@ def _checked(horizon: int, seed: int, exploit: float) -> tuple[int, int, float]:
     )
 
 
-def _random_numbers(horizon: int, seed: int, run: int) -> tuple[Floats, Floats]:
-    rng = stream(seed, run)
-    return rng.random(horizon), rng.standard_normal(horizon)
-
-
 def _play_runs(
     horizon: int, seed: int, exploit: float, runs: range, played: Callable[[int], None]
 ) -> Any:
     halves = np.zeros((len(runs), 2), HALF)
     for run, out in zip(runs, halves, strict=True):
-        _play(*_random_numbers(horizon, seed, run), exploit, out)
+        _play(stream(seed, run), horizon, exploit, out)
         played(horizon)
     return halves
 
 
-@compiled
-def _play(draws: Floats, rewards: Floats, exploit: float, out: Any) -> None:
+@compiled_with_arrays
+def _play(rng: np.random.Generator, horizon: int, exploit: float, out: Any) -> None:
     """Play one run, and write a HALF record for each half."""
-    half, pi, pulls, paid = len(draws) // 2, 0.5, 0, 0.0
-    for stage, (start, stop) in enumerate(((0, half), (half, len(draws)))):
+    # numba draws the same normals as NumPy, in a third of the time.
+    draws, rewards = rng.random(horizon), rng.standard_normal(horizon)
+    half, pi, pulls, paid = horizon // 2, 0.5, 0, 0.0
+    for stage, (start, stop) in enumerate(((0, half), (half, horizon))):
         average = ipw = dr = (0.0, 0.0, 0.0)
         paid_by_both = 0.0
         for t in range(start, stop):
