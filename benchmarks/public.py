@@ -2,9 +2,11 @@
 
     python benchmarks/public.py [WORD ...]
 
-Words choose the tasks whose names hold them. benchmarks/notebooks.py times `reproduce`.
+Words choose the tasks whose names hold them. Here `reproduce`, `check` and `book` work on a
+notebook of one's own; benchmarks/notebooks.py times ours.
 """
 
+import inspect
 import io
 import subprocess
 import sys
@@ -15,8 +17,10 @@ from functools import cache, partial
 from pathlib import Path
 
 import matplotlib
+import nbformat
 import numpy as np
 import pandas as pd
+from nbformat.v4 import new_code_cell, new_notebook
 from scipy import stats
 
 import paperlib as pl
@@ -36,6 +40,14 @@ class OneRun:
 
     def update(self, arm, reward):
         pass
+
+
+class OnArrays:
+    def start_runs(self, n_arms, horizon, runs):
+        self.even = np.full((runs, n_arms), 1 / n_arms)
+        return self
+
+    probabilities, update = OneRun.probabilities, OneRun.update
 
 
 class Variant(pl.DATS):
@@ -76,10 +88,45 @@ def pulled_only(n):
     return pd.DataFrame(table).assign(propensity=1 / n_arms)
 
 
+def new_file(name):
+    return Path(tempfile.mkdtemp(dir=SCRATCH.name), name)
+
+
 def as_file(table):
-    path = Path(tempfile.mkdtemp(dir=SCRATCH.name), "log.csv")
-    table.to_csv(path, index=False)
+    table.to_csv(path := new_file("log.csv"), index=False)
     return path
+
+
+def as_workbook(n):
+    """The usual workbook has a tenth of the usual log's rows."""
+    log(n / 10).to_excel(path := new_file("log.xlsx"), index=False)
+    return path
+
+
+SET_UP = """from paperlib import Gaussian, Thompson, notebook, sweep
+report = notebook.start("mine", globals())
+study = sweep({"TS": Thompson()}, {"two": Gaussian([0, 0.3], 1)}, 500, 32)"""
+EXHIBITS = """report.figure(study.plot(), "curves_{0}", study.curves, "Curves.")
+report.table(study.summary(), "summary_{0}", "Measures.")"""
+
+
+def own_notebook(n):
+    """The usual notebook has five figures and five tables."""
+    exhibits = [EXHIBITS.format(i) for i in range(round(5 * n) or 1)]
+    cells = [new_code_cell('quick = False\nout = ""', metadata={"tags": ["parameters"]})]
+    cells += map(new_code_cell, [SET_UP, *exhibits, "report.save()"])
+    nbformat.write(new_notebook(cells=cells), path := new_file("mine.ipynb"))
+    return path.parent
+
+
+def reproduce(folder):
+    command("reproduce", "mine.ipynb", "--out", "results", cwd=folder)
+
+
+@cache
+def with_results(n):
+    reproduce(folder := own_notebook(n))
+    return folder
 
 
 def on(make, use):
@@ -87,18 +134,41 @@ def on(make, use):
     return lambda n: partial(use, make(n))
 
 
-def command(*words):
-    subprocess.run([sys.executable, "-m", "paperlib", *words], capture_output=True, check=True)
+def command(*words, cwd=None):
+    arguments = [sys.executable, "-m", "paperlib", *words]
+    subprocess.run(arguments, cwd=cwd, capture_output=True, check=True)
 
 
-def along_a_run(trace):
-    pi, score, estimate, sigma = (trace[name] for name in ("pi", "score", "estimate", "sigma"))
-    pl.theory.martingale(pi, score, MEANS), pl.theory.empirical_c_max(pi, sigma)
-    pl.theory.elimination_times(pl.theory.win_probability(pi, estimate, sigma, 1.0), len(pi))
+@cache
+def theory_arguments(n):
+    """A value for each name that a function of `theory` takes. The usual run has five arms."""
+    horizon, n_arms = round(10_000 * n), max(round(5 * n), 2)
+    means = np.linspace(0.3, 0, n_arms)
+    trace = pl.simulate(pl.DATS(), pl.Bounded(means), horizon, 1).trace(0).iloc[n_arms:]
+    tables = {name: trace[name] for name in ("pi", "score", "estimate", "sigma", "mean_before")}
+    table, t = np.full((horizon, n_arms), 0.5), np.arange(1, horizon + 1)
+    return {
+        **tables,
+        **dict.fromkeys(["t", "x", "y", "tau_best", "tau_arm"], t),
+        **dict.fromkeys(["p", "pulls", "good"], table),
+        **dict.fromkeys(["means", "sds", "gaps", "deadlines"], means + 0.1),
+        **dict.fromkeys(["bound", "kappa", "c", "c_max", "sd", "gap", "assumed_pi"], 0.9),
+        **dict.fromkeys(["horizon", "observed", "deadline"], horizon),
+        **{"floor": 0.01, "gamma": 0.01, "power": 0.5, "error": 0.1, "arms": n_arms},
+        **{"arm": 0, "rival": 1},
+    }
 
 
-def scored_trace(n):
-    return pl.simulate(pl.DATS(), ARMS, round(10_000 * n), 1).trace(0).iloc[len(MEANS) :]
+def in_theory(name):
+    def task(n):
+        function, known = getattr(pl.theory, name), theory_arguments(n)
+        if name == "first_horizon":
+            known = {"deadline": lambda horizon: 1e6 * n * np.log(horizon)}
+        if name.startswith("score_"):  # these take no dropped arm
+            known = known | {"pi": known["p"]}
+        return partial(function, **{x: known[x] for x in inspect.signature(function).parameters})
+
+    return task
 
 
 def stepped(rounds):
@@ -109,10 +179,13 @@ def stepped(rounds):
 
 TASKS = {
     **{
-        f"simulate {policy!r}": play(policy)
-        for policy in (pl.DATS(), pl.TSIPW(), pl.GuardedDATS(), pl.Thompson(), pl.UCB(2))
+        f"simulate {make.__name__}": play(make())
+        for make in (pl.DATS, pl.TSDR, pl.TSIPW, pl.DATSClipping, pl.GuardedDATS, pl.Thompson)
     },
+    "simulate UCB": play(pl.UCB(2)),
+    "simulate TwoPhase": play(pl.DATS(kappa=pl.TwoPhase(3, 1, 500))),
     "simulate a variant": play(Variant()),
+    "simulate on arrays": play(OnArrays()),
     "simulate one run at a time": play(OneRun(), runs=8),
     "simulate Bernoulli": play(pl.Uniform(), pl.Bernoulli(MEANS)),
     "simulate Bounded": play(pl.Uniform(), pl.Bounded(MEANS)),
@@ -130,8 +203,9 @@ TASKS = {
     "plot": on(study, lambda x: x.plot().savefig(io.BytesIO())),
     "an agent, by hand": lambda n: lambda: stepped(round(10_000 * n)),
     "prob_best": on(lambda n: np.tile(MEANS, (round(1e5 * n), 1)), lambda x: pl.prob_best(x, 0.2)),
-    "theory": on(scored_trace, along_a_run),
+    **{f"theory.{name}": in_theory(name) for name in pl.theory.__all__},
     "read_log": on(lambda n: as_file(log(n)), pl.read_log),
+    "read_log, a workbook": on(as_workbook, pl.read_log),
     "Resampled.from_log": on(log, pl.Resampled.from_log),
     "next_probabilities": on(log, lambda x: pl.next_probabilities(pl.DATS(), x, 10**7)),
     "estimate": on(log, pl.estimate),
@@ -140,6 +214,9 @@ TASKS = {
     "estimate, pulled arm's probability": on(pulled_only, pl.estimate),
     "contrasts, pulled arm's probability": on(pulled_only, lambda x: pl.contrasts(x, 0)),
     "analyze": on(lambda n: as_file(log(n)), lambda x: command("analyze", x, "--control", "0")),
+    "reproduce": on(own_notebook, reproduce),
+    "check": on(with_results, lambda x: command("check", "--against", "results", cwd=x)),
+    "book": on(with_results, lambda x: command("book", "--results", "results", cwd=x)),
 }
 
 if __name__ == "__main__":
