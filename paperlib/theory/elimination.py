@@ -6,7 +6,8 @@
 Time is counted in scored rounds, t = 1, 2, …. Column 0 is the supplement's arm 1, the best.
 """
 
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,8 +29,11 @@ def lead(estimate: ArrayLike, sigma: ArrayLike, kappa: ArrayLike, arm: int, riva
     `kappa` is one number, or one a round.
     """
     estimate, sigma = rounds_by_arms(estimate=estimate, sigma=sigma)
-    spread = checked("kappa", kappa, above=0) * np.hypot(sigma[:, arm], sigma[:, rival])
-    return (estimate[:, arm] - estimate[:, rival]) / spread
+    return _lead(estimate, sigma, checked("kappa", kappa, above=0), arm, rival, slice(None))
+
+
+def _lead(estimate: Floats, sigma: Floats, kappa: Floats, a: int, b: int, t: Any) -> Floats:
+    return (estimate[t, a] - estimate[t, b]) / (kappa * np.hypot(sigma[t, a], sigma[t, b]))
 
 
 def win_probability(
@@ -37,11 +41,14 @@ def win_probability(
 ) -> Floats:
     """p_{t+1,a}, from the start of A.2: NaN for a dropped arm, and 1 for an arm with no rival."""
     pi, estimate, sigma = scored_rounds(pi=pi, estimate=estimate, sigma=sigma)
-    worst = np.full(pi.shape, np.inf)
-    for arm, rival in np.argwhere(~np.eye(pi.shape[1], dtype=bool)):
-        ahead = np.where(pi[:, rival] > 0, lead(estimate, sigma, kappa, arm, rival), np.inf)
-        worst[:, arm] = np.minimum(worst[:, arm], ahead)
-    return np.where(pi > 0, ndtr(worst), np.nan)
+    kappa = np.broadcast_to(checked("kappa", kappa, above=0), len(pi))
+    active, worst = np.asfortranarray(pi > 0), np.full(pi.shape, np.inf, order="F")
+    for arm, rival in combinations(range(pi.shape[1]), 2):
+        t = np.flatnonzero(active[:, arm] & active[:, rival])  # most pairs meet only early on
+        ahead = _lead(estimate, sigma, kappa[t], arm, rival, t)
+        worst[t, arm] = np.minimum(worst[t, arm], ahead)
+        worst[t, rival] = np.minimum(worst[t, rival], -ahead)
+    return np.where(active, ndtr(worst), np.nan)
 
 
 def elimination_times(p: ArrayLike, horizon: int) -> Floats:
