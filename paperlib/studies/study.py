@@ -225,12 +225,13 @@ def sweep(
     for scenario, arms in scenarios.items():
         planned = {}
         for label, entry in policies.items():
-            with _named_in_errors(label, scenario):
+            with _named_in_errors(f"the policy {label!r}", scenario):
                 planned[label] = [prepare(x, arms, *setting) for x in _candidates(entry, arms)]
         ours = [x for each in planned.values() for x in each if x.kind is Kind.BUILT_IN]
-        of_ours = iter(results_of(ours, jobs) if ours else [])
+        with _named_in_errors("the built-in policies, which play together", scenario):
+            of_ours = iter(results_of(ours, jobs) if ours else [])
         for label, experiments in planned.items():
-            with _named_in_errors(label, scenario):
+            with _named_in_errors(f"the policy {label!r}", scenario):
                 played = (
                     next(of_ours) if x.kind is Kind.BUILT_IN else results_of([x], jobs)[0]
                     for x in experiments
@@ -246,9 +247,9 @@ def _candidates(entry: Entry, arms: Arms) -> list[Policy]:
 
 
 @contextmanager
-def _named_in_errors(label: Hashable, scenario: Hashable) -> Iterator[None]:
+def _named_in_errors(who: str, scenario: Hashable) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        error.add_note(f"This was the policy {label!r}, in the scenario {scenario!r}.")
+        error.add_note(f"This was {who}, in the scenario {scenario!r}.")
         raise

@@ -101,6 +101,15 @@ def test_sweep_says_which_policy_raised():
         sweep(EVEN | {"TS": Thompson([1, 1])}, SCENARIOS, 9, 2)
 
 
+def test_sweep_says_in_which_scenario_the_arms_raised():
+    class Faulty(Gaussian):
+        def draw_means(self, rng):
+            return 1 / 0
+
+    with pytest.raises(ZeroDivisionError, match="in the scenario 'faulty'"):
+        sweep(POLICIES, SCENARIOS | {"faulty": Faulty([0, 1], 1)}, 9, 2)
+
+
 def test_long_names_do_not_squeeze_a_row_of_panels():
     figure, axes = plt.subplots(1, 3, figsize=(5.5, 2.9), layout="constrained")
     labels = [f"Yours: Greedy(epsilon=0.{i})" for i in range(3)]
