@@ -30,8 +30,9 @@ report = notebook.start("{name}", globals(), quick={{"runs": 16}})
 
 
 def pytest_collection_modifyitems(items):
-    """Tests that start kernels go first, so that no worker is left with them at the end."""
-    items.sort(key=lambda test: test.path.parent.name not in ("content", "notebook", "tools"))
+    """Tests that start processes go first, so that no worker is left with them at the end."""
+    first = {"content", "notebook", "tools", "simulation", "test_stored_data.py"}
+    items.sort(key=lambda test: first.isdisjoint(test.path.parts[-2:]))
 
 
 class Checkout:
