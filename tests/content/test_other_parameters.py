@@ -46,7 +46,7 @@ def test_chapter_12_takes_any_batch_and_any_number_of_arms():
         assert outcome.regret[1_000].mean() == pytest.approx(4.5 * 1_000, rel=0.02)
 
 
-@pytest.mark.parametrize("order", itertools.permutations([0.15, 0.245]))
+@pytest.mark.parametrize("order", [*itertools.permutations([0.15, 0.245])])
 def test_the_planner_gives_the_power_for_the_arm_that_it_names(order):
     rates = dict(zip("abc", [0.2, *order], strict=True))
     power = run_until("09", "tested_at", rates=rates).tested_at.power["planned"]

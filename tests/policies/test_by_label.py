@@ -122,7 +122,7 @@ def test_a_policy_keeps_its_own_copy_and_can_be_compared():
     assert {policy} == {Thompson(gamma=pd.Series(FLOORS)[::-1])} != {Thompson(gamma=floors)}
 
 
-@pytest.mark.parametrize("variants", itertools.permutations(range(3)))
+@pytest.mark.parametrize("variants", [*itertools.permutations(range(3))])
 @pytest.mark.parametrize("rows", [[0, 1, 2], [2, 0, 1], [5, 3, 9]])
 def test_row_numbers_are_never_taken_for_labels(variants, rows):
     table = pd.DataFrame({"variant": variants, "wins": [1, 2, 3], "sd": [4, 5, 6]}, rows)
