@@ -66,14 +66,17 @@ class DATSRuns:
         """
         runs, n_arms = self.pi.shape
         arms = _one_a_run("arms", arms, runs, at_least=0, below=n_arms)
-        if (arms % 1).any():
-            raise ValueError(f"arms holds {arms[(arms % 1).argmax()]}; give whole numbers")
+        cells = np.arange(runs), arms.astype(int)
+        if (is_fraction := cells[1] != arms).any():
+            raise ValueError(f"arms holds {arms[is_fraction][0]}; give whole numbers")
         rewards = _one_a_run("rewards", rewards, runs, above=-LARGEST_REWARD, below=LARGEST_REWARD)
         follows = probabilities is None and not self.is_asked  # each round follows the policy
         pi = self._up_to_date().pi if follows else self.pi
         pi = pi if probabilities is None else _drawn_from(probabilities, pi.shape)
-        cells = np.arange(runs), arms.astype(int)
-        if (unlikely := (pi[cells] == 0) & (self.pulls[cells] >= self.policy.first_pulls)).any():
+        unlikely = pi[cells] == 0
+        if unlikely.any():
+            unlikely &= self.pulls[cells] >= self.policy.first_pulls
+        if unlikely.any():
             raise ValueError(
                 f"arm {cells[1][unlikely][0]} has probability 0 in run {unlikely.argmax()}, and "
                 "its score divides by that; draw the arms from probabilities(), or give update() "
@@ -108,7 +111,7 @@ class DATSRuns:
         if self.has_belief is not True:
             is_due = (self.sums.h > NO_WEIGHT) & (self.t >= policy.warmup)
             self.has_belief = self._in_each_run(is_due | self.has_belief)
-            in_turn = np.eye(n_arms)[self.pulls.argmin(axis=1)]
+            in_turn = np.asfortranarray(np.eye(n_arms)[self.pulls.argmin(axis=1)])
             self.pi = np.where(self._has_first_pulls(), 1 / n_arms, in_turn)
         if self.has_belief is False:
             return

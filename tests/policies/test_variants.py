@@ -203,3 +203,13 @@ def test_a_wrong_result_names_the_step_and_what_is_wanted(step, wrong, message):
 
 def test_one_number_may_stand_for_every_weight():
     assert_plays_like(type("Mine", (DATS,), {"weight": lambda self, pi, t: 1})(), TSDR())
+
+
+@pytest.mark.parametrize("warmup", [0, 5])
+def test_the_steps_keep_each_arms_runs_side_by_side(warmup):
+    """With the arrays in the other order, a variant on two arms takes half as long again."""
+    agent = DATS(warmup=warmup).start_runs(n_arms=3, horizon=20, runs=4)
+    for t in range(20):
+        agent.probabilities()
+        agent.update(np.full(4, t % 3), np.zeros(4))
+    assert all(x.flags.f_contiguous for x in (agent.pi, agent.mu, agent.sigma, agent.sums.mean))
