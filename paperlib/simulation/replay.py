@@ -9,7 +9,7 @@ import pandas as pd
 
 from paperlib import checks
 from paperlib.checks import Floats, Ints
-from paperlib.policies.state import beliefs
+from paperlib.policies.state import ArmStates, beliefs
 from paperlib.simulation.experiment import Experiment
 from paperlib.simulation.players import Block
 
@@ -100,7 +100,7 @@ def stops(experiment: Experiment, runs: range, levels: Sequence[float]) -> Itera
 
 def trace(experiment: Experiment, run: int, rounds: int, every: int) -> pd.DataFrame:
     """The agent's state after rounds `every`, 2 × `every`, and so on up to `rounds`."""
-    if (state_type := experiment.player().state_type) is None:
+    if experiment.player().state_type is None:
         raise TypeError(
             f"trace cannot see inside {experiment.policy!r}, which is not one of paperlib's "
             "policies; log gives its arms, rewards and probabilities"
@@ -108,29 +108,33 @@ def trace(experiment: Experiment, run: int, rounds: int, every: int) -> pd.DataF
     n_arms = experiment.n_arms
     checks.fits_in_memory(
         f"a trace of {rounds // every:,} rounds",
-        3 * state_type.itemsize * n_arms * (rounds // every),
+        150 * n_arms * (rounds // every),  # nine quantities, and a copy of them
         "give fewer rounds= or a larger every=",
     )
     group = experiment.group_of(run)
     outcomes, place, kept = np.zeros(len(group), experiment.outcome_type), run - group.start, []
     for block in experiment.play(group, outcomes, True, traced=place, rounds=rounds):
         rows = slice((every - 1 - block.start) % every, None, every)
-        fields = [field[rows] for field in _fields(block, place)]
-        kept.append([field.copy() for field in (*fields, block.states[rows])])
-    arm, reward, pi, states = (np.concatenate(field) for field in zip(*kept, strict=True))
-    pulled = arm[:, None] == np.arange(n_arms)
+        fields = [field[rows] for field in (*_fields(block, place), block.states)]
+        kept.append(_quantities(*fields))
+    index, names = pd.RangeIndex(every, rounds + 1, every, name="round"), list(kept[0])
+    columns = pd.MultiIndex.from_product([names, range(n_arms)], names=["quantity", "arm"])
+    wholes = (np.concatenate([part.pop(name) for part in kept]) for name in names)
+    tables = [pd.DataFrame(values, index, copy=False) for values in wholes]
+    return pd.concat(tables, axis=1, ignore_index=True).set_axis(columns, axis=1)
+
+
+def _quantities(arm: Ints, reward: Floats, pi: Floats, states: ArmStates) -> dict[str, Any]:
+    """Some rounds of a trace. All are copies, so that the block can be freed."""
+    pulled = arm[:, None] == np.arange(pi.shape[1])
     mean_before = np.where(pulled, states["previous_mean"], states["mean"])
-    quantities = {
+    return {
         "pulled": pulled,
         "reward": np.where(pulled, reward[:, None], np.nan),
-        "pi": pi,
+        "pi": pi.copy(),
         "mean_before": np.where(states["pulls"] > pulled, mean_before, np.nan),
         "score": np.where(states["weight"] > 0, states["score"], np.nan),
-        "weight": states["weight"],
+        "weight": states["weight"].copy(),
         **beliefs(states),
-        "active": states["active"],
+        "active": states["active"].copy(),
     }
-    index = pd.RangeIndex(every, rounds + 1, every, name="round")
-    columns = pd.MultiIndex.from_product([quantities, range(n_arms)], names=["quantity", "arm"])
-    tables = [pd.DataFrame(values, index, copy=False) for values in quantities.values()]
-    return pd.concat(tables, axis=1, ignore_index=True).set_axis(columns, axis=1)
