@@ -2,7 +2,7 @@
 
     pip install -e ".[benchmark]" && python benchmarks/speed.py [PART ...]
 
-The parts are rounds, rehearsal, integral, replay, memory and start, and take about nine minutes.
+The parts are rounds, rehearsal, integral, replay, memory and start, and take a few minutes.
 """
 
 import functools
