@@ -73,10 +73,7 @@ class DATSRuns:
         follows = probabilities is None and not self.is_asked  # each round follows the policy
         pi = self._up_to_date().pi if follows else self.pi
         pi = pi if probabilities is None else _drawn_from(probabilities, pi.shape)
-        unlikely = pi[cells] == 0
-        if unlikely.any():
-            unlikely &= self.pulls[cells] >= self.policy.first_pulls
-        if unlikely.any():
+        if (unlikely := (pi[cells] == 0) & (self.pulls[cells] >= self.policy.first_pulls)).any():
             raise ValueError(
                 f"arm {cells[1][unlikely][0]} has probability 0 in run {unlikely.argmax()}, and "
                 "its score divides by that; draw the arms from probabilities(), or give update() "
